@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	mkdir -p build
+	$(BIN)/certbound verify -n 12 -f 5 -m 7
+	$(BIN)/certbound kappa multikrum -n 12 -f 5 -m 7 --out build/cert.json
+	$(BIN)/certbound check build/cert.json
+	$(BIN)/certbound herdisc examples/halfplanes.csv --norm 2
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	.ci/typecheck
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[plot,xlsx,privacy,cluster,crosscheck,dev]"
+	touch $@ .venv/installed

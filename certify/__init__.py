@@ -1,0 +1,1 @@
+"""Certificates, their exact checker, and the z3 checks."""

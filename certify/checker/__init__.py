@@ -1,0 +1,60 @@
+"""The trusted code. It imports the standard library and its own files, and nothing else.
+
+The module for each kind of claim has `check(claim, proof)`, which returns the claim in words or
+raises `Invalid`.
+"""
+
+import json
+from importlib import import_module
+from typing import Any
+
+from .fields import MAX_DIGITS, Invalid, record, require
+
+FORMAT = 1
+MAX_BYTES = 64 * 2**20
+_MODULES = {
+    "kappa": ".kappa",
+    "disc": ".disc",
+    "herdisc": ".disc",
+    "gamma2": ".gamma2",
+    "privacy-bound": ".privacy_bound",
+}
+
+
+def parse(data: bytes) -> Any:
+    """Decode JSON, refusing what two readers could read differently."""
+    require(len(data) <= MAX_BYTES, f"the file is larger than {MAX_BYTES >> 20} MiB")
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats, parse_int=_short_integer)
+    except ValueError as error:
+        raise Invalid(f"the file is truncated or is not JSON: {error}") from None
+    except RecursionError:
+        raise Invalid("the JSON is nested too deeply") from None
+
+
+def check(certificate: Any) -> str:
+    """Return the claim in words if the proof establishes it. Otherwise raise `Invalid`."""
+    require(type(certificate) is dict, "the certificate is not a JSON object")
+    version = certificate.get("format")
+    require(
+        type(version) is int and version == FORMAT,
+        f"unknown format version {repr(version)[:20]}: this checker reads format {FORMAT}",
+    )
+    claim = record(certificate, "the certificate", "format claim proof")["claim"]
+    require(type(claim) is dict, "the claim is not an object")
+    kind = claim.get("kind")
+    require(type(kind) is str and kind in _MODULES, f"unknown kind of claim {repr(kind)[:40]}")
+    words: str = import_module(_MODULES[kind], __name__).check(claim, certificate["proof"])
+    return words
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    require(len(result) == len(pairs), "an object repeats a key")
+    return result
+
+
+def _short_integer(text: str) -> int:
+    if len(text) > MAX_DIGITS:
+        raise Invalid(f"an integer is longer than {MAX_DIGITS} digits")
+    return int(text)

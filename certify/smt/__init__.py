@@ -1,0 +1,1 @@
+"""Statements decided by z3."""

@@ -1,0 +1,5 @@
+"""`certbound audit` and `ratio`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`certbound disc` and `herdisc`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`certbound kappa` and `verify`."""
+
+import typer
+
+commands = typer.Typer()

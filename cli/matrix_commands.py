@@ -1,0 +1,5 @@
+"""`certbound gamma2`, `ranges` and `family`."""
+
+import typer
+
+commands = typer.Typer()

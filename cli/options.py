@@ -1,0 +1,31 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from certbound.instance import RULES
+
+Rule = Annotated[str, Argument(metavar="RULE", help=f"One of {', '.join(RULES)}.")]
+N = Annotated[int, Option("-n", help="The number of points.")]
+F = Annotated[int, Option("-f", help="How many of them are adversarial.")]
+M = Annotated[int | None, Option("-m", help="How many points MultiKrum averages.")]
+Convention = Annotated[
+    str | None,
+    Option("--convention", help="paper (n−f−1 neighbours, the default) or blanchard (n−f−2)."),
+]
+Neighbours = Annotated[
+    int | None, Option("--neighbours", help="How many other points a score sums over.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Out = Annotated[Path | None, Option("--out", metavar="CERT.json", help="Save the certificate.")]
+TimeLimit = Annotated[
+    float, Option("--time-limit", metavar="SECONDS", help="Stop with the best answer so far.")
+]
+Jobs = Annotated[int | None, Option("--jobs", help="Cores to use; all by default.")]
+Gap = Annotated[str, Option("--gap", help="Stop at this relative width of the interval.")]
+WorstCase = Annotated[
+    Path | None,
+    Option("--worst-case", metavar="POINTS.csv", help="Save the worst input, honest rows first."),
+]

@@ -1,0 +1,5 @@
+"""`certbound privacy`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`certbound prove`, `theorems` and `smt`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`certbound sweep`, `table`, `plot` and `advise`."""
+
+import typer
+
+commands = typer.Typer()

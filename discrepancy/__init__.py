@@ -1,0 +1,1 @@
+"""Exact discrepancy, hereditary discrepancy and range spaces."""

@@ -1,0 +1,1 @@
+"""Private linear queries: noise lower bounds, the reconstruction attack, mechanisms."""

@@ -1,0 +1,1 @@
+"""Untrusted semidefinite searches, and the rounding that turns them into certificates."""

@@ -1,0 +1,1 @@
+"""Jobs that join the catalogue, the searches and the checker."""

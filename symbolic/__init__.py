@@ -1,0 +1,1 @@
+"""The catalogue of closed-form bounds, their witnesses and the claim parser."""
