@@ -1,0 +1,67 @@
+"""Every closed-form bound on κ*, and its value for an instance."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from certbound.errors import InputError
+from certbound.exact import to_integer
+from certbound.instance import Instance
+from certbound.report import Report, View
+from certbound.symbolic.entry import Bound, BoundValue
+from certbound.symbolic.evaluation import value_at
+from certbound.symbolic.exact_values import EXACT_VALUES
+from certbound.symbolic.published import PUBLISHED, TRANSITION
+from certbound.symbolic.surds import Number
+
+CATALOGUE: tuple[Bound, ...] = (*PUBLISHED, *EXACT_VALUES)
+
+RELATIONS = {"lower": "≥", "upper": "≤", "exact": "="}
+
+
+@dataclass(frozen=True)
+class Bounds(Report):
+    """The catalogue's entries for one rule, evaluated. `bounds[name]` picks one."""
+
+    instance: Instance
+    values: tuple[BoundValue, ...]
+
+    def __getitem__(self, name: str) -> BoundValue:
+        return {entry.bound.name: entry for entry in self.values}[name]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.instance.to_json(), "bounds": [entry.to_json() for entry in self.values]}
+
+    def _view(self) -> View:
+        rows = [
+            (entry.bound.name, f"κ* {RELATIONS[entry.bound.side]}", entry.describe(), evidence)
+            for entry in self.values
+            for evidence in [entry.bound.evidence.value if entry.applies else ""]
+        ]
+        return View(f"Closed-form bounds for {self.instance}", rows=rows)
+
+
+def evaluate(instance: Instance, entries: tuple[Bound, ...] = CATALOGUE) -> tuple[BoundValue, ...]:
+    """Each entry about the instance's rule, whether or not its hypotheses hold."""
+    return tuple(bound.evaluate(instance) for bound in entries if instance.rule in bound.rules)
+
+
+def bounds(
+    rule: str,
+    n: int,
+    f: int,
+    m: int | None = None,
+    *,
+    convention: str | None = None,
+    neighbours: int | None = None,
+) -> Bounds:
+    """The closed-form bounds on κ*: each one's exact value, or the hypothesis that fails."""
+    instance = Instance.of(rule, n, f, m, convention=convention, neighbours=neighbours)
+    return Bounds(instance, evaluate(instance))
+
+
+def transition_point(n: int, f: int) -> Number:
+    """m†: the MultiKrum upper bound is constant in m up to here, and falls after it."""
+    n, f = to_integer(n, "n", least=2), to_integer(f, "f")
+    if n <= 2 * f:
+        raise InputError(f"m† needs n > 2f: choose f ≤ {(n - 1) // 2}")
+    return value_at(TRANSITION, {"n": n, "f": f})

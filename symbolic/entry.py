@@ -1,0 +1,114 @@
+"""The one shape of a catalogue entry, and the symbols and hypotheses that entries share."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import sympy
+
+from certbound.exact import decimal_text, exact_text
+from certbound.instance import Instance
+from certbound.interval import Evidence
+from certbound.symbolic.evaluation import Condition, Expression, holds_at, value_at
+from certbound.symbolic.surds import Surd, Value, enclosure
+
+# No sign is declared: sympy would then turn a hypothesis such as f ≥ 0 into True.
+n, f, m, k = sympy.symbols("n f m k", integer=True)
+"""k is the number of other points in a score. Only Krum and MultiKrum have m and k."""
+
+kappa = sympy.Symbol("kappa", real=True)
+
+Side: TypeAlias = Literal["lower", "upper", "exact"]
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A condition on n, f, m and k, and how it reads."""
+
+    text: str
+    condition: Condition
+
+
+HONEST_MAJORITY = Hypothesis("n > 2f", n > 2 * f)
+SOME_ADVERSARY = Hypothesis("f ≥ 1", f >= 1)
+PAPER_CONVENTION = Hypothesis("n − f − 1 neighbours", sympy.Eq(k, n - f - 1))
+SELECTS_ONE = Hypothesis("m = 1", sympy.Eq(m, 1))
+SELECTS_AT_MOST_HONEST = Hypothesis("m ≤ n − f", m <= n - f)
+SELECTS_ALL_BUT_F = Hypothesis("m = n − f", sympy.Eq(m, n - f))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bound:
+    """κ* ≥, ≤ or = `expression`, for each of `rules`, wherever all `hypotheses` hold."""
+
+    name: str
+    """An identifier, by which claims refer to the expression."""
+    rules: tuple[str, ...]
+    side: Side
+    expression: Expression
+    hypotheses: tuple[Hypothesis, ...]
+    """Tested in order. n ≥ 2, 0 ≤ f < n, 1 ≤ m ≤ n and 0 ≤ k < n go without saying."""
+    evidence: Evidence
+    source: str
+    latex: str
+    page: str
+    """A file name in proofs_notes/."""
+
+    def evaluate(self, instance: Instance) -> "BoundValue":
+        """The exact value for an instance, or the first hypothesis that it fails."""
+        if instance.rule not in self.rules:
+            return BoundValue(self, None, f"the rule {' or '.join(self.rules)}")
+        sizes = {"n": instance.n, "f": instance.f, "m": instance.m, "k": instance.neighbours}
+        point = {name: size for name, size in sizes.items() if size is not None}
+        for hypothesis in self.hypotheses:
+            if not holds_at(hypothesis.condition, point):
+                return BoundValue(self, None, hypothesis.text)
+        infinite = self.expression == sympy.oo
+        return BoundValue(self, math.inf if infinite else value_at(self.expression, point), None)
+
+
+@dataclass(frozen=True)
+class BoundValue:
+    """A bound at one instance. Exactly one of `value` and `failed_hypothesis` is None."""
+
+    bound: Bound
+    value: Value | None
+    failed_hypothesis: str | None
+
+    @property
+    def applies(self) -> bool:
+        return self.value is not None
+
+    def describe(self) -> str:
+        """Such as "21/2 + 7*sqrt(2) ≈ 20.399495". A lower bound rounds down, any other up."""
+        if self.value is None:
+            return f"not applicable: needs {self.failed_hypothesis}"
+        low, high = enclosure(self.value)
+        down, up = decimal_text(low, "down"), decimal_text(high, "up")
+        exact = value_text(self.value)
+        if exact == down:
+            return exact
+        return f"{exact} {'=' if down == up else '≈'} {down if self.bound.side == 'lower' else up}"
+
+    def to_json(self) -> dict[str, Any]:
+        bound = self.bound
+        ends = None if self.value is None else [exact_text(end) for end in enclosure(self.value)]
+        return {
+            "name": bound.name,
+            "side": bound.side,
+            "applies": self.applies,
+            "failed_hypothesis": self.failed_hypothesis,
+            "value": None if self.value is None else value_text(self.value),
+            "enclosure": ends,
+            "formula": str(bound.expression),
+            "latex": bound.latex,
+            "hypotheses": [hypothesis.text for hypothesis in bound.hypotheses],
+            "evidence": bound.evidence.value,
+            "source": bound.source,
+            "page": f"proofs_notes/{bound.page}",
+        }
+
+
+def value_text(value: Value) -> str:
+    """The exact value: "72/5", "inf" or "21/2 + 7*sqrt(2)"."""
+    return str(value) if isinstance(value, Surd) else exact_text(value)
