@@ -1,0 +1,37 @@
+"""The shape of a theorem: a statement, its page, and the steps that z3 checks."""
+
+from dataclasses import dataclass
+
+from certbound.certify.smt.decision import Obligation
+from certbound.symbolic.entry import Bound, f, k, m, n
+from certbound.symbolic.evaluation import Condition
+
+__all__ = ["ADMISSIBLE", "Obligation", "Theorem", "hypotheses_of"]
+
+ADMISSIBLE = (n >= 2, f >= 0, n > 2 * f, m >= 1, m <= n - f)
+"""The range of a claim: the integers for which Krum and MultiKrum can be robust."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Theorem:
+    """One line of `certbound theorems`. It is proved when all its obligations are.
+
+    Tests require that the page exists and names the theorem, that each obligation's assumptions
+    can be met, and that cvc5 proves each obligation too. Small steps keep both solvers quick.
+    """
+
+    name: str
+    """Lower case with hyphens."""
+    statement: str
+    page: str
+    """A file name in proofs_notes/."""
+    obligations: tuple[Obligation, ...]
+
+
+def hypotheses_of(*bounds: Bound) -> tuple[Condition, ...]:
+    """Everything that is known where all these bounds apply."""
+    stated = [hypothesis.condition for bound in bounds for hypothesis in bound.hypotheses]
+    used = set().union(*(x.free_symbols for x in (*stated, *(b.expression for b in bounds))))
+    ranges = {n: (n >= 2, f >= 0, f < n), m: (m >= 1, m <= n), k: (k >= 0, k < n)}
+    implicit = [x for symbol in ranges if symbol in used | {n} for x in ranges[symbol]]
+    return tuple(dict.fromkeys([*implicit, *stated]))

@@ -1,0 +1,85 @@
+"""The process in which a solver runs, so that it can be killed. One JSON line in, one out."""
+
+import faulthandler
+import json
+import sys
+from fractions import Fraction
+from typing import Any
+
+ORPHAN_SECONDS = 5
+"""If nobody kills this process so long after its time is up, it ends itself."""
+
+Reply = tuple[str, dict[str, str]]
+
+
+def ask_z3(script: str, milliseconds: int, variant: int) -> Reply:
+    import z3
+
+    # A fresh context makes the search independent of earlier queries.
+    context = z3.Context()
+    if "(set-logic QF_NRA)" in script:
+        tactic = z3.Tactic("qfnra-nlsat", context)
+        if variant:
+            tactic = z3.With(tactic, shuffle_vars=True, reorder=False, seed=variant)
+        solver = tactic.solver()
+    else:
+        solver = z3.Solver(ctx=context)
+        solver.set(random_seed=variant)
+    solver.set(timeout=milliseconds)
+    solver.from_string(script)
+    status = str(solver.check())
+    values = {}
+    if status == "sat":
+        model = solver.model()
+        for constant in model.decls():
+            value = model[constant]
+            if z3.is_algebraic_value(value):
+                value = value.approx(40)
+            if z3.is_int_value(value) or z3.is_rational_value(value):
+                values[constant.name()] = value.as_string()
+            elif z3.is_bool(value):
+                values[constant.name()] = str(Fraction(z3.is_true(value)))
+    return status, values
+
+
+def ask_cvc5(script: str, milliseconds: int, variant: int) -> Reply:
+    import cvc5
+
+    terms = cvc5.TermManager()
+    solver = cvc5.Solver(terms)
+    solver.setOption("tlimit-per", str(milliseconds))
+    solver.setOption("incremental", "false")
+    if variant % 2:
+        solver.setOption("nl-ext", "full")
+        solver.setOption("nl-ext-tplanes", "true")
+    symbols = cvc5.SymbolManager(terms)
+    parser = cvc5.InputParser(solver, symbols)
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "query")
+    while not (command := parser.nextCommand()).isNull():
+        output = command.invoke(solver, symbols).strip()
+        if command.getCommandName() == "check-sat":
+            return output if output in ("sat", "unsat") else "unknown", {}
+        if output:
+            raise ValueError(output)
+    raise ValueError("the script has no check-sat")
+
+
+def main() -> None:
+    sys.set_int_max_str_digits(0)
+    for line in sys.stdin:
+        request = json.loads(line)
+        faulthandler.dump_traceback_later(request["seconds"] + ORPHAN_SECONDS, exit=True)
+        ask = {"z3": ask_z3, "cvc5": ask_cvc5}[request["solver"]]
+        reply: dict[str, Any]
+        try:
+            milliseconds = max(1, int(request["seconds"] * 1000))
+            status, model = ask(request["script"], milliseconds, request["variant"])
+            reply = {"status": status, "model": model}
+        except Exception as error:
+            reply = {"error": f"{type(error).__name__}: {error}"}
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()
