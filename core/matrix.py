@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain
 from typing import Any, TypeAlias
@@ -27,10 +27,15 @@ _MAX_TOTAL_BITS = 2**32
 
 @dataclass(frozen=True, repr=False)
 class Matrix:
-    """Entry (i, j) is numerators[i][j] / denominator. Make one with `as_matrix`."""
+    """Entry (i, j) is numerators[i][j] / denominator. Make one with `as_matrix`.
+
+    The names are those of the file or pandas object, if it had any.
+    """
 
     numerators: tuple[tuple[int, ...], ...]
     denominator: int = 1
+    row_names: tuple[str, ...] = field(default=(), compare=False)
+    column_names: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -108,8 +113,9 @@ def read_matrix(
         raise InputError(f"{name}: {error}") from None
     if note is not None and reading.notes:
         rows, columns = matrix.shape
-        note(f"{name}: {'; '.join(reading.notes)}; read {rows} × {columns} entries")
-    return matrix
+        size = [] if private else [f"read {rows} × {columns} entries"]
+        note(f"{name}: {'; '.join(reading.notes + size)}")
+    return replace(matrix, row_names=reading.row_names, column_names=reading.column_names)
 
 
 def convert(source: MatrixLike, *, private: bool) -> Matrix:
@@ -118,6 +124,14 @@ def convert(source: MatrixLike, *, private: bool) -> Matrix:
         return source
     if isinstance(source, str | os.PathLike):
         return read_matrix(source, private=private)
+    matrix = _from_object(source, private)
+    if hasattr(source, "iloc"):  # a Series becomes a row
+        *rows, columns = (tuple(map(str, axis)) for axis in source.axes)
+        return replace(matrix, row_names=rows[0] if rows else (), column_names=columns)
+    return matrix
+
+
+def _from_object(source: Any, private: bool) -> Matrix:
     if hasattr(source, "toarray"):  # scipy.sparse
         require_size(math.prod(source.shape), MAX_BINARY_ENTRIES)
         source = source.toarray()
@@ -133,6 +147,13 @@ def convert(source: MatrixLike, *, private: bool) -> Matrix:
     if hasattr(source, "__array__"):
         return _from_array(np.asarray(source), private)
     return _from_rows(source, private)
+
+
+def is_flat(source: MatrixLike) -> bool:
+    """Whether the source has one dimension, and so was read as a single row."""
+    if isinstance(source, list | tuple | range):
+        return not any(map(_is_list, source))
+    return getattr(source, "ndim", None) == 1
 
 
 def _is_list(value: object) -> bool:

@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
 @dataclass
 class Reading:
-    """The options of one call to `read_matrix`, and the notes that it gathers."""
+    """The options of one call to `read_matrix`, and the notes and names that it gathers."""
 
     header: bool | None = None
     row_labels: bool | None = None
@@ -40,6 +40,8 @@ class Reading:
     sheet: str | None = None
     private: bool = False
     notes: list[str] = field(default_factory=list)
+    row_names: tuple[str, ...] = ()
+    column_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.delimiter is not None:

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 from certbound.errors import InputError, import_extra
 from certbound.matrix_cells import (
     MAX_BINARY_ENTRIES,
-    MAX_ENTRIES,
     Number,
     Reading,
     Row,
@@ -35,6 +34,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_FILLED_CELL = re.compile(rb'<(?:\w++:)?c (?>[^<>]*?\br="([A-Z]+)([0-9]+)")[^<>]*+(?<!/)>')
 _FORMATS = "save it as CSV, JSON, .npy, Matrix Market or .xlsx"
 
 
@@ -137,7 +137,7 @@ def _json_rows(text: str) -> list[Row]:
     if isinstance(content, list) and not any(isinstance(row, list) for row in content):
         content = [content]
     if not isinstance(content, list) or not all(
-        isinstance(row, list) and not any(isinstance(cell, list | dict) for cell in row)
+        isinstance(row, list) and row and not any(isinstance(cell, list | dict) for cell in row)
         for row in content
     ):
         raise InputError("the JSON is not a list of rows: write [[1, 0], [0, 1]]")
@@ -150,8 +150,7 @@ def _json_rows(text: str) -> list[Row]:
 def _worksheet(data: bytes, reading: Reading) -> list[Row]:
     calamine = import_extra("python_calamine", "xlsx")
     try:
-        _require_small_workbook(data)
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = calamine.CalamineWorkbook.from_filelike(_screened_workbook(data))
         sheets = {
             name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             for name in book.sheet_names
@@ -174,17 +173,19 @@ def _worksheet(data: bytes, reading: Reading) -> list[Row]:
     ]
 
 
-def _require_small_workbook(data: bytes) -> None:
-    """The reader allocates a sheet's whole rectangle, however few of its cells are filled."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+def _screened_workbook(data: bytes) -> io.BytesIO:
+    """Works round the reader: it allocates a sheet's whole rectangle, and blanks error cells."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(stream, "w") as copy:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise InputError(f"the workbook unpacks to over {MAX_BYTES >> 20} MiB: save it as CSV")
-        for name in archive.namelist():
+        for name in set(archive.namelist()):
             content = archive.read(name)
             height = width = 0
-            for cell in re.finditer(rb'c [^<>]*?\br="([A-Z]+)([0-9]+)"[^<>]*(?<!/)>', content):
-                column = sum(26**k * (letter - 64) for k, letter in enumerate(cell[1][::-1]))
+            for cell in _FILLED_CELL.finditer(content):
+                column = sum(26**k * (letter - 64) for k, letter in enumerate(cell[1][:-9:-1]))
                 height, width = max(height, int(cell[2])), max(width, column)
-                if b't="e"' in cell[0]:  # the reader would turn it into an empty cell
-                    raise InputError(f"row {int(cell[2])}, column {column} is an error: correct it")
-            require_size(height * width, MAX_ENTRIES)
+            require_size(height * width)
+            copy.writestr(name, content.replace(b' t="e"', b' t="str"'))
+    stream.seek(0)
+    return stream

@@ -10,7 +10,7 @@ INDEX_NAME = re.compile(
     r"|#|(\w+[ _])?id|index|idx|no\.?|nr\.?|row|name|label|query|unnamed: 0", re.IGNORECASE
 )
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
-_DRESSED_NUMBER = re.compile(r"[\W_]*\d[\d.,\s'’_]*[\W_]*|[+-]?[\d.]+[eEdD][+-]?\d*")
+_DRESSED_NUMBER = re.compile(r"[\W_]*+\d[\d.,\s'’_]*+[\W_]*+|[+-]?[\d.]++[eEdD][+-]?\d*")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _HEADER_OPTIONS = "pass --header if it names the columns, or --no-header if it is data"
 _LABEL_OPTIONS = "pass --row-labels if it names the rows, or --no-row-labels if it is data"
@@ -32,8 +32,12 @@ def read_table(rows: list[Row], reading: Reading, numbered: bool = True) -> list
     labelled = reading.row_labels
     if labelled is None:
         labelled = width > 1 and _has_labels(names, body, numbered)
+    if names is not None:
+        reading.column_names = tuple(names[labelled - width :])
     if labelled:
-        reading.notes.append("skipped a column of row labels")
+        reading.row_names = tuple(row.cells[0] for row in body)
+        order = ", so rows count in the file's order" * reading.private
+        reading.notes.append(f"skipped a column of row labels{order}")
         body = [Row(line, cells[1:]) for line, cells in body]
     return _numbers(body, margin + labelled, reading)
 
@@ -41,6 +45,12 @@ def read_table(rows: list[Row], reading: Reading, numbered: bool = True) -> list
 def _trim(rows: list[Row], reading: Reading) -> tuple[list[Row], int]:
     """Drop empty rows, and columns at either edge that are empty throughout."""
     filled = [row for row in rows if any(row.cells)]
+    if filled and all(len(row.cells) == 1 for row in rows):
+        # In a single column, an empty row among the values is an empty cell.
+        first = next((row.line for row in rows if is_numeric(row.cells[0])), filled[-1].line)
+        for line, [cell] in rows:
+            if not cell and first <= line < filled[-1].line:
+                raise InputError(f"row {line}, column 1 is empty: write a number there")
     if len(filled) < len(rows):
         count = len(rows) - len(filled)
         reading.notes.append(f"skipped {count} row{'s' * (count > 1)} of empty cells")
@@ -91,6 +101,11 @@ def _split_header(
     named = bool(headings) and _filled_width(headings[-1]) in (width, width - 1)
     if named and width > 1 and _filled_width(headings[-1]) == 1:
         named = False
+    if width == 1 and len(headings) > 1 and reading.header is None:
+        # Under a column's name, a second line of text may be a value that someone spelled out.
+        line, cells = headings[-1]
+        if headings[-2].line == line - 1 and len(cells) > 1 and any(map(is_numeric, cells)):
+            raise InputError(f"row {line} is not a number: correct it, or start it with #")
     header = None
     if named and reading.header is False:
         body.insert(0, headings.pop())
@@ -104,7 +119,7 @@ def _split_header(
         raise InputError(f"the first {len(headings)} rows are not numbers: remove or correct them")
     if header is not None:
         reading.notes.append(f"skipped a header (row {header.line})")
-    elif reading.header is None and numbered and _starts_with_0_1(body):
+    elif reading.header is None and numbered and not reading.private and _starts_with_0_1(body):
         reading.notes.append(f"took row {body[0].line} as data (--header skips it)")
     return None if header is None else header.cells, body
 
@@ -181,16 +196,24 @@ def _decimal_mark(cells: set[str], reading: Reading) -> str:
     if reading.decimal is not None:
         return reading.decimal
     marked = {mark: [c for c in cells if mark in c and is_numeric(c)] for mark in ".,"}
-    settled = [m for m in ".," if any(not _GROUPED[m].fullmatch(cell) for cell in marked[m])]
-    if not marked[","] and (not marked["."] or settled):
+    if not marked["."] and not marked[","]:
         return "."
-    if settled == [","] and not marked["."]:
-        return ","
+    # A mark is decimal if it comes last in a number in which it cannot separate thousands.
+    settled = {
+        max(".,", key=cell.rfind)
+        for cell in marked["."] + marked[","]
+        if not any(grouped.fullmatch(cell) for grouped in _GROUPED.values())
+    }
+    if len(settled) == 1:
+        [mark] = settled
+        others = marked["," if mark == "." else "."]
+        if not others or any(mark in cell for cell in others):
+            return mark
     usual = "," if reading.delimiter == ";" else "."
-    if not reading.private and not marked["." if usual == "," else ","]:
+    if not (reading.private or settled or marked["." if usual == "," else ","]):
         return usual
     raise InputError(
-        "a point or comma in the numbers may separate thousands: "
+        "a point or comma in the numbers may be a decimal mark or separate thousands: "
         "name the decimal mark with --decimal point or --decimal comma"
     )
 

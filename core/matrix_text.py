@@ -21,7 +21,7 @@ def split_text(text: str, reading: Reading) -> list[Row]:
     lines: list[tuple[int, str]] = []
     comments: list[tuple[int, str]] = []
     delimiter = reading.delimiter
-    for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
+    for number, line in enumerate(re.split(r"\r{0,2}\n|\r", text), 1):
         if not lines and (declared := re.fullmatch(r'"?sep=([,;\t|])"?[,;]*', line)):
             delimiter = delimiter or declared[1]
         elif _is_comment(line):
@@ -30,6 +30,8 @@ def split_text(text: str, reading: Reading) -> list[Row]:
             lines.append((number, line if '"' in line else re.split(r"\s#\s", line)[0]))
     if comments:
         reading.notes.append(f"skipped {len(comments)} comment line{'s' * (len(comments) > 1)}")
+    if lines and (blank := lines[-1][0] - lines[0][0] + 1 - len(lines)) > len(comments):
+        reading.notes.append(f"skipped blank line{'s' * (blank > 1)}")
     recognised = delimiter is None
     delimiter = delimiter or _recognise_delimiter([line for _, line in lines], reading)
     rows, entries = [], 0
@@ -46,7 +48,7 @@ def split_text(text: str, reading: Reading) -> list[Row]:
 def _is_comment(line: str) -> bool:
     """A spreadsheet's #N/A or #### at the start of a row is a bad value, not a comment."""
     if not line.lstrip().startswith("#"):
-        return False
+        return line.startswith("```")
     first, *rest = re.split(r"[,;\s]+", line.strip())
     if set(first) == {"#"}:
         return len(first) < 3 or not rest or not all(map(is_numeric, rest))
