@@ -1,6 +1,7 @@
 """The certified factorisation norm: search in floats, round to integers, have it checked."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
 from certbound.certify.certificate import Certificate, issue
 from certbound.certify.checker.gamma2 import MAX_ENTRIES
-from certbound.errors import InputError
+from certbound.errors import CertboundError, InputError
 from certbound.exact import decimal_text, to_fraction
 from certbound.interval import Evidence, Interval
 from certbound.matrix import Matrix, MatrixLike, as_matrix, numerator_array
@@ -75,11 +76,13 @@ def gamma2(
             upper_end, unit = plain, Fraction(0)
             factor_proof = {"left": [[0]] * m, "right": [[0] * n]}
             left, right = _plain_factors(scaled if largest else 0 * scaled)
-        claim = {"kind": "gamma2", "matrix": exact.to_json()}
-        certificate = issue(
-            {**claim, "lower": str(lower_end), "upper": str(upper_end)},
-            {"unit": str(unit * largest), **factor_proof, **dual_proof},
-        )
+        claim = {"kind": "gamma2", "matrix": exact.to_json(), "upper": str(upper_end)}
+        proof = {"unit": str(unit * largest), **factor_proof, **dual_proof}
+        if unit == 0 and lower_end < upper_end:  # rounding may have left the dual exact
+            with suppress(CertboundError):
+                issue({**claim, "lower": str(upper_end)}, proof)
+                lower_end = upper_end
+        certificate = issue({**claim, "lower": str(lower_end)}, proof)
     interval = Interval(lower_end, upper_end, Evidence.CHECKED, Evidence.CHECKED)
     longest = _longest(right.T) or 1.0
     with np.errstate(over="ignore", invalid="ignore"):

@@ -38,6 +38,10 @@ def test_known_values(matrix, square):
     assert result.interval.lower**2 <= square <= result.interval.upper**2
 
 
+def test_an_exact_value():
+    assert str(gamma2(family("hadamard", 16))) == "γ₂ = 4 (checked)"
+
+
 def test_lower_triangle():
     interval = gamma2(family("prefixes", 64)).interval
     assert 2.111365 < interval.lower <= interval.upper < 2.111375
