@@ -1,5 +1,94 @@
 """`certbound disc` and `herdisc`."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
 import typer
 
+from certbound.budget import DEFAULT_TIME_LIMIT
+from certbound.cli import matrix_input, options
+from certbound.cli.terminal import VERDICT_EXITS, Exit, finish, progress_line
+
 commands = typer.Typer()
+
+Norm = Annotated[str, typer.Option("--norm", help="inf, or 2 for the squared Euclidean norm.")]
+Alpha = Annotated[
+    str, typer.Option("--alpha", help="The share of the columns to colour, from 0 to 1, as in 1/2.")
+]
+Relation = Annotated[
+    bool, typer.Option("--relation", help="Also compute herdisc₁, and test it against herdisc_α.")
+]
+
+
+@commands.command()
+def disc(
+    file: matrix_input.File,
+    norm: Norm = "inf",
+    alpha: Alpha = "1",
+    time_limit: options.TimeLimit = DEFAULT_TIME_LIMIT,
+    jobs: options.Jobs = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+    header: matrix_input.Header = None,
+    row_labels: matrix_input.RowLabels = None,
+    delimiter: matrix_input.Delimiter = None,
+    decimal: matrix_input.Decimal = None,
+    sheet: matrix_input.Sheet = None,
+) -> None:
+    """Compute the discrepancy of a matrix, with a best colouring.
+
+    Exact to about 80 columns for square 0/1 matrices; up to 2000 columns, 131072 rows and 4194304
+    entries get an interval. --out proves both sides to at least 24 columns (16 with --alpha).
+    """
+    matrix = matrix_input.load(file, header, row_labels, delimiter, decimal, sheet)
+    from certbound.discrepancy import api
+
+    _run(api.disc, matrix, out, as_json, norm=norm, alpha=alpha, time_limit=time_limit, jobs=jobs)
+
+
+@commands.command()
+def herdisc(
+    file: matrix_input.File,
+    norm: Norm = "inf",
+    alpha: Alpha = "1",
+    relation: Relation = False,
+    time_limit: options.TimeLimit = DEFAULT_TIME_LIMIT,
+    jobs: options.Jobs = None,
+    out: options.Out = None,
+    as_json: options.Json = False,
+    header: matrix_input.Header = None,
+    row_labels: matrix_input.RowLabels = None,
+    delimiter: matrix_input.Delimiter = None,
+    decimal: matrix_input.Decimal = None,
+    sheet: matrix_input.Sheet = None,
+) -> None:
+    """Compute the hereditary discrepancy, with a hardest set of columns.
+
+    Exact to about 32 columns for square 0/1 matrices; up to 2000 columns, 131072 rows and 4194304
+    entries get an interval. --out proves both sides to 18 columns, and the lower side beyond.
+    """
+    matrix = matrix_input.load(file, header, row_labels, delimiter, decimal, sheet)
+    from certbound.discrepancy import api
+
+    compute = api.alpha_relation if relation else api.herdisc
+    _run(compute, matrix, out, as_json, norm=norm, alpha=alpha, time_limit=time_limit, jobs=jobs)
+
+
+def _run(
+    compute: Callable[..., Any], matrix: object, out: Path | None, as_json: bool, **settings: object
+) -> NoReturn:
+    from certbound.certify.certificate import save
+    from certbound.discrepancy.results import AlphaRelation
+    from certbound.output import require_writable
+
+    require_writable(out)
+    with progress_line() as progress:
+        result = compute(matrix, certify=out is not None, progress=progress, **settings)
+    main = result.partial if isinstance(result, AlphaRelation) else result
+    if out is not None and main.certificate is not None:
+        save(main.certificate, out)
+    code = Exit.DONE if main.interval.exact else Exit.UNDECIDED
+    if isinstance(result, AlphaRelation) and result.verdict != "holds":
+        code = VERDICT_EXITS[result.verdict]
+    finish(result, as_json, code)

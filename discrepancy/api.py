@@ -1,0 +1,231 @@
+"""disc_α and herdisc_α of a matrix, in ℓ∞ or ℓ₂."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress, job_count
+from certbound.certify.certificate import issue
+from certbound.discrepancy import proofs
+from certbound.discrepancy.cover import Sweeper, improve
+from certbound.discrepancy.disc_search import search_disc
+from certbound.discrepancy.herdisc_search import search_herdisc
+from certbound.discrepancy.problem import Problem
+from certbound.discrepancy.results import AlphaRelation, DiscrepancyResult
+from certbound.discrepancy.rounding import Rounded
+from certbound.discrepancy.tree import Tree, Walk
+from certbound.errors import InputError
+from certbound.exact import decimal_text, to_fraction
+from certbound.interval import Evidence, Interval
+from certbound.matrix import Matrix, MatrixLike, as_matrix
+
+MAX_COLUMNS = 2000
+MAX_ROWS = 2**17
+MAX_ENTRIES = 2**22
+
+
+def disc(
+    matrix: MatrixLike,
+    *,
+    norm: str | float = "inf",
+    alpha: Fraction | float | str = 1,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    jobs: int | None = None,
+    certify: bool = False,
+    progress: Progress | None = None,
+) -> DiscrepancyResult:
+    """The least ‖Ab‖ over b ∈ {0, ±1}ⁿ with at least αn non-zero entries; squared for norm 2.
+
+    At the time limit or on Ctrl-C the result is a valid interval. With `certify`, it has a
+    certificate, and each end that the certificate proves is labelled `checked`.
+    """
+    exact, problem, cores = _prepare(matrix, norm, alpha, time_limit, jobs, hereditary=False)
+    with Deadline(time_limit) as deadline:
+        found = search_disc(problem, deadline, cores, report=_reporter(problem, progress))
+    lower, upper = found.lower * problem.unit, found.upper * problem.unit
+    result = DiscrepancyResult(
+        "disc",
+        "2" if problem.squared else "inf",
+        problem.alpha,
+        exact.shape,
+        Interval(lower, upper, _evidence(found.reason), Evidence.SEARCHED),
+        tuple(range(problem.width)),
+        tuple(found.colouring.tolist()),
+        upper,
+        found.reason,
+    )
+    if not certify:
+        return result
+    if progress is not None:
+        progress("writing and checking the certificate")
+    below = proofs.prove_lower_bound(
+        exact, result.columns, result.norm, problem.alpha, lower, hurry=deadline.expired
+    )
+    return _certified(result, exact, *below, {"colouring": proofs.colouring_text(result.colouring)})
+
+
+def herdisc(
+    matrix: MatrixLike,
+    *,
+    norm: str | float = "inf",
+    alpha: Fraction | float | str = 1,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    jobs: int | None = None,
+    certify: bool = False,
+    progress: Progress | None = None,
+) -> DiscrepancyResult:
+    """The largest disc_α over the non-empty sets of columns. The options are those of `disc`."""
+    exact, problem, cores = _prepare(matrix, norm, alpha, time_limit, jobs, hereditary=True)
+    with Deadline(time_limit) as deadline:
+        return _herdisc(exact, problem, deadline, cores, certify, progress)
+
+
+def alpha_relation(
+    matrix: MatrixLike,
+    *,
+    alpha: Fraction | float | str,
+    norm: str | float = "inf",
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    jobs: int | None = None,
+    certify: bool = False,
+    progress: Progress | None = None,
+) -> AlphaRelation:
+    """Compute herdisc_α and herdisc₁, in half of the time each, and test the theorem between them.
+
+    `certify` applies to herdisc_α.
+    """
+    if to_fraction(alpha, "alpha") in (0, 1):
+        raise InputError("the relation to herdisc₁ needs an alpha strictly between 0 and 1")
+    exact, problem, cores = _prepare(matrix, norm, alpha, time_limit, jobs, hereditary=True)
+    with Deadline(time_limit / 2) as first:
+        full = _herdisc(exact, replace(problem, alpha=Fraction(1)), first, cores, False, progress)
+    with Deadline(max(time_limit / 2, time_limit - first.elapsed)) as second:
+        second.interrupted = first.interrupted
+        partial = _herdisc(exact, problem, second, cores, certify, progress)
+    return AlphaRelation(partial, full, partial_rounds(problem.width, problem.alpha))
+
+
+def partial_rounds(columns: int, alpha: Fraction) -> int:
+    """How many partial colourings colour everything: at most ⌊ln n / ln(1/(1−α))⌋ + 1."""
+    rounds = 0
+    while columns > 0:
+        columns -= math.ceil(alpha * columns)
+        rounds += 1
+    return rounds
+
+
+def compile_kernels(hereditary: bool = True) -> None:
+    """Load or compile the kernels, so that no time limit pays for it."""
+    problem = Problem(np.ones((1, 2), np.int64), True, Fraction(1))
+    tree, rounded = Tree.plain(problem, 0), Rounded.of(problem)
+    Walk(tree).advance(tree, 0)
+    improve(problem, rounded, np.ones(2), 0, 0, 0)
+    if hereditary:
+        Sweeper(problem, rounded, np.zeros((0, 2), np.int64)).advance(0, 0, 0)
+
+
+def _prepare(
+    matrix: MatrixLike,
+    norm: object,
+    alpha: object,
+    time_limit: float,
+    jobs: int | None,
+    hereditary: bool,
+) -> tuple[Matrix, Problem, int]:
+    name = str(norm).strip().lower()
+    if name not in ("inf", "∞", "2", "2.0"):
+        raise InputError(f"the norm is {name[:40]!r}: choose inf or 2")
+    share = to_fraction(alpha, "alpha")
+    if not 0 <= share <= 1:
+        raise InputError("alpha is the share of the columns to colour: choose it from 0 to 1")
+    Deadline(time_limit)
+    cores, exact = job_count(jobs), as_matrix(matrix)
+    rows, columns = exact.shape
+    if columns > MAX_COLUMNS or rows > MAX_ROWS or rows * columns > MAX_ENTRIES:
+        raise InputError(
+            f"the matrix is {rows} × {columns}, beyond the limits of {MAX_ROWS} rows, "
+            f"{MAX_COLUMNS} columns and {MAX_ENTRIES} entries: take a part of it"
+        )
+    compile_kernels(hereditary)
+    return exact, Problem.of(exact, name.startswith("2"), share), cores
+
+
+def _herdisc(
+    matrix: Matrix,
+    problem: Problem,
+    deadline: Deadline,
+    cores: int,
+    certify: bool,
+    progress: Progress | None,
+) -> DiscrepancyResult:
+    record, report = certify and proofs.can_cover(matrix), _reporter(problem, progress)
+    found = search_herdisc(problem, deadline, cores, record=record, report=report)
+    above = Evidence.SEARCHED if found.swept else Evidence.PROVED
+    unit = problem.unit
+    result = DiscrepancyResult(
+        "herdisc",
+        "2" if problem.squared else "inf",
+        problem.alpha,
+        matrix.shape,
+        Interval(found.lower * unit, found.upper * unit, _evidence(found.reason), above),
+        tuple(found.columns),
+        tuple(found.colouring.tolist()),
+        problem.restricted(found.columns).value(found.colouring) * unit,
+        found.reason,
+    )
+    if not certify:
+        return result
+    if progress is not None:
+        progress("writing and checking the certificate")
+    value, columns = found.witness
+    lower, proof = proofs.prove_lower_bound(
+        matrix, columns, result.norm, problem.alpha, value * unit, hurry=deadline.expired
+    )
+    cover = None if found.cover is None else proofs.cover_proof(found.cover, problem.width)
+    return _certified(result, matrix, lower, proof and {"columns": columns, "proof": proof}, cover)
+
+
+def _certified(
+    result: DiscrepancyResult,
+    matrix: Matrix,
+    lower: Fraction,
+    below: proofs.Proof | None,
+    above: proofs.Proof | None,
+) -> DiscrepancyResult:
+    """`below` proves `lower`, and `above` proves the result's upper bound."""
+    interval = result.interval
+    claim = {
+        "kind": result.quantity,
+        "matrix": matrix.to_json(),
+        "norm": result.norm,
+        "alpha": str(result.alpha),
+        "lower": str(lower),
+        "upper": "inf" if above is None else str(interval.upper),
+    }
+    proof = {side: part for side, part in (("lower", below), ("upper", above)) if part is not None}
+    certificate = issue(claim, proof)
+    if lower == interval.lower:
+        interval = replace(interval, lower_evidence=Evidence.CHECKED)
+    if above is not None:
+        interval = replace(interval, upper_evidence=Evidence.CHECKED)
+    return replace(result, interval=interval, certificate=certificate)
+
+
+def _evidence(reason: str) -> Evidence:
+    return Evidence.SEARCHED if reason == "search" else Evidence.PROVED
+
+
+def _reporter(
+    problem: Problem, progress: Progress | None
+) -> Callable[[int, int, str], None] | None:
+    if progress is None:
+        return None
+
+    def report(lower: int, upper: int, activity: str) -> None:
+        low = decimal_text(lower * problem.unit, "down")
+        progress(f"[{low}, {decimal_text(upper * problem.unit, 'up')}]: {activity}")
+
+    return report

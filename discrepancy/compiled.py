@@ -1,0 +1,46 @@
+"""Compiling kernels with numba, and saying so when the cache does not hold them yet."""
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they need no reference counts, which would dominate their loops.
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+NOTICE = "note: compiling the search kernels, which takes some seconds; later runs reuse them"
+
+
+def kernel(function: _Function) -> _Function:
+    """A function that Python calls. It releases the GIL, so threads run it in parallel."""
+    try:
+        return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder for the cache is writable
+        return cast(_Function, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: _Function) -> _Function:
+    """A function that only kernels call."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """numba sends this event only on a miss in its cache."""
+
+    def __init__(self) -> None:
+        self._unsaid = threading.Lock()
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith(f"{__package__}.") and self._unsaid.acquire(blocking=False):
+            print(NOTICE, file=sys.stderr, flush=True)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
