@@ -46,7 +46,7 @@ def determinant_bound(problem: Problem, order: list[int]) -> tuple[int, list[int
     rows = np.argsort(places)
     pivots = np.maximum(np.abs(upper.diagonal()), 2.0**-1000)
     size = int(np.argmax(np.log(pivots).cumsum() / np.arange(1, len(pivots) + 1))) + 1
-    least = _least_determinant(problem.floats[np.ix_(rows[:size], order[:size])])
+    least = _least_determinant(problem.floats[rows[:size]][:, order[:size]])
     if least == 0:
         return 0, order[:1]
     logarithm = (math.log2(least.numerator) - math.log2(least.denominator)) / size

@@ -1,5 +1,7 @@
 """The arrays that the tabu and block cover kernels work in."""
 
+from typing import Any
+
 import numpy as np
 
 from certbound.discrepancy import cover_kernel
@@ -42,7 +44,7 @@ class Sweeper:
         self._budget = max(1, 2**26 // (height + LANES))
         facts: Array = np.zeros((pool * pools, 4), np.int64)
         counts: Array = np.zeros(pools, np.int64)
-        self._arrays = (
+        self._arrays: tuple[Array, ...] = (
             rounded.gram,
             rounded.columns,
             np.array([problem.need_of(size) for size in range(width + 1)]),
@@ -64,5 +66,6 @@ class Sweeper:
     def advance(self, start: int, stop: int, threshold: int) -> tuple[int, bool]:
         """The first subset from `start` that is not dismissed yet, and whether it resisted."""
         self._position[0] = start
-        outcome = cover_kernel.sweep(*self._arrays, stop, threshold, _STEPS, self._budget)
+        arguments: tuple[Any, ...] = (*self._arrays, stop, threshold, _STEPS, self._budget)
+        outcome = cover_kernel.sweep(*arguments)
         return int(self._position[0]), outcome == cover_kernel.HARD

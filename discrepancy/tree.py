@@ -7,6 +7,7 @@ walk finds is evaluated again in integers.
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -264,8 +265,9 @@ class Walk:
 
     def advance(self, tree: Tree, budget: int) -> Array | None:
         """The next colouring that may be within the target, unless the tree or budget ends."""
-        position = (*self._paths, self._stack, self._costs, self._colouring, self._state, budget)
-        if tree_kernel.walk(*tree.tables, *position) != tree_kernel.FOUND:
+        position = (*self._paths, self._stack, self._costs, self._colouring, self._state)
+        arguments: tuple[Any, ...] = (*tree.tables, *position, budget)
+        if tree_kernel.walk(*arguments) != tree_kernel.FOUND:
             return None
         colouring = np.empty_like(self._colouring)
         colouring[self._order] = self._colouring
