@@ -1,5 +1,188 @@
-"""The machine-checked steps behind the entries of `certbound.symbolic.exact_values`."""
+"""The machine-checked steps behind the entries of `certbound.symbolic.exact_values`.
 
-from certbound.certify.smt.theorem import Theorem
+Forms in vectors are checked for one coordinate. The pages join the steps up.
+"""
 
-EXACT_THEOREMS: tuple[Theorem, ...] = ()
+from sympy import And, Eq, Max, Symbol, symbols
+
+from certbound.certify.smt.krum_theorems import (
+    ADVERSARY_SELECTED,
+    KRUM_THEOREMS,
+    OVER_A,
+    bound_steps,
+    r,
+    s,
+    t,
+    u,
+    v,
+    z,
+)
+from certbound.certify.smt.theorem import Obligation, Theorem, hypotheses_of
+from certbound.symbolic import exact_values as exact
+from certbound.symbolic.entry import f, n
+from certbound.symbolic.exact_values import b, h
+from certbound.symbolic.published import C, K
+
+x, y, error, variance, diameter = symbols("x y error variance diameter", real=True)
+j = Symbol("j", integer=True)
+_MAJORITY = (n >= 2, f >= 0, n > 2 * f)
+
+
+def _other_rules() -> Theorem:
+    counted = (j >= 1, j < h)
+    value = j / (h - j)
+    mean = (h - j) / h
+    cuts = {
+        exact.GEOMEDIAN_EXACT: (2 * j <= n, 2 * j >= n - 1),
+        exact.CWMEDIAN_EXACT: (2 * j <= n - 1, 2 * j >= n - 2),
+        exact.TRIMMED_MEAN_EXACT: (Eq(j, f),),
+    }
+    steps = (
+        Obligation(
+            "the geometric median, after Cauchy-Schwarz",
+            (*counted, h * error**2 <= j * (variance + error**2)),
+            error**2 <= value * variance,
+        ),
+        Obligation(
+            "the mean of all but the j lowest honest values",
+            (*counted, Eq(j * y, (h - j) * x), h * variance >= (h - j) * x**2 + j * y**2),
+            x**2 <= value * variance,
+        ),
+        Obligation(
+            "the ratio of two clusters", counted, Eq((1 - mean) ** 2, value * (mean - mean**2))
+        ),
+        *(
+            Obligation(
+                f"{bound.name} is j/(h - j)",
+                (*hypotheses_of(bound), *cut),
+                And(j >= f, j < h, Eq(bound.expression, value)),
+            )
+            for bound, cut in cuts.items()
+        ),
+    )
+    return Theorem(
+        name="other-rules-exact",
+        statement="κ* of both medians and of the trimmed mean is t/(n−f−t)",
+        page=exact.GEOMEDIAN_EXACT.page,
+        obligations=steps,
+    )
+
+
+_BREAKDOWN = Theorem(
+    name="krum-breakdown",
+    statement="for f ≥ 1, κ* is finite just if 2f < n, m ≤ n−f and f ≤ k ≤ n−f",
+    page=exact.KRUM_UNBOUNDED.page,
+    obligations=(
+        Obligation(
+            "with k = n - f, a selected adversary stays close",
+            (
+                y >= 1,
+                x >= 0,
+                diameter >= 0,
+                2 * x**2 <= (y - 1) * diameter**2 + (x + diameter) ** 2,
+            ),
+            (x - diameter) ** 2 <= (y + 1) * diameter**2,
+        ),
+        Obligation(
+            "with k = n - f + j, the adversary at 1/n scores least",
+            (f < n, j >= 1, j < f),
+            h / n**2 + j * (1 - 1 / n) ** 2 < 1 / n**2 + j,
+        ),
+        Obligation(
+            "with 2f >= n, adversaries in one place score least",
+            (2 * f >= n,),
+            Max(0, j + 1 - f) <= Max(0, j + 1 - h),
+        ),
+    ),
+)
+
+
+def _full_selection() -> Theorem:
+    """j adversaries replace j honest points, whose centroid is y from μ and whose variance is r."""
+    known = (f >= 1, n >= 3 * f)
+    swapped = (*known, j >= 1, j <= f)
+    kappa = exact.MULTIKRUM_FULL_EXACT.expression
+    weighted = 2 * h * (x**2 / h + z**2 / f + y**2 / b)
+    squares = (f * x - h * z) ** 2 / (h * f) + (b * x - h * y) ** 2 / (h * b)
+    squares += (b * z - f * y) ** 2 / (f * b)
+    share = j * r + j * h * y**2 / (h - j)
+    leftover = 2 * (h - j) * variance / j - 2 * y**2 - r
+    combination = 2 * (h - j) * (h * variance - share) / (h * j) + (h - 2 * j) * r / h
+    reach = 2 * h * ((y**2 + r + variance) / b + variance / b + y**2 / b)
+    steps = {
+        "Cauchy-Schwarz with weights h, f and b": Eq(weighted, (x + z + y) ** 2 + squares),
+        "the dropped points' share of the variance": Eq(leftover, combination),
+        "its multipliers are not negative": And(2 * (h - j) / (h * j) >= 0, (h - 2 * j) / h >= 0),
+        "the three lengths together": Eq(
+            (j / h) ** 2 * (reach + 2 * h * leftover / b), 4 * j * variance / b
+        ),
+        "the bound is largest at j = f": 4 * j / b <= kappa,
+        "the ratio of three clusters": Eq((2 * f / h) ** 2, kappa * (f / h - (f / h) ** 2)),
+    }
+    return Theorem(
+        name="multikrum-full-exact",
+        statement="for n ≥ 3f and m = n−f, κ* = 4f/(n−2f)",
+        page=exact.MULTIKRUM_FULL_EXACT.page,
+        obligations=tuple(Obligation(title, swapped, steps[title]) for title in steps),
+    )
+
+
+def _any_selection() -> Theorem:
+    split, known = ADVERSARY_SELECTED, (f >= 1, n > 2 * f)
+    kappa, core = exact.MULTIKRUM_ANY_UPPER.expression, exact.MULTIKRUM_CORE_UPPER.expression
+    shift = split.error - u
+    young = (1 + t) * u**2 + (1 + 1 / t) * shift**2
+    spreads = (b * s + f * r) / h
+    by_neighbours = 2 * b * s + f * ((u - z) ** 2 + s) - b * (u**2 + s) - f * z**2
+    by_honest = OVER_A - f * z**2
+    lemma = h * s + f * (r + v**2) / (1 + t) - (b - f * t) * u**2
+    total = (t * by_neighbours + by_honest + f * (z + t * u) ** 2) / (1 + t)
+    steps = (
+        Obligation("Young's inequality", (*known, t > 0), split.error**2 <= young),
+        Obligation(
+            "A's centroid is close to the mean",
+            known,
+            Eq(shift**2, f * (split.variance - spreads) / b),
+        ),
+        Obligation(
+            "the best parameter",
+            (*known, t > 0, Eq(2 * h * t**2, f)),
+            Eq(((1 + t) * 2 * h + (1 + 1 / t) * f) / b, kappa),
+        ),
+        Obligation("it is below the published constant", _MAJORITY, kappa < C**2 * K),
+        Obligation("m <= n - 2f: the identity for G(t)", (t >= 0,), Eq(lemma, total)),
+        *bound_steps(
+            "m <= n - 2f", known, split, core, core * b / h**2, lemma.xreplace({t: b / n})
+        ),
+    )
+    return Theorem(
+        name="multikrum-any-upper",
+        statement="κ* ≤ (√(2(n−f)) + √f)²/(n−2f), and ≤ (n−f)(n+2f)/(n−2f)² for m ≤ n−2f",
+        page=exact.MULTIKRUM_ANY_UPPER.page,
+        obligations=steps,
+    )
+
+
+def _sharp_constant() -> Theorem:
+    sharp = exact.KRUM_SHARP_UPPER.expression
+    many, general = exact.KRUM_EXACT_MANY.expression, exact.MULTIKRUM_ANY_UPPER.expression
+    return Theorem(
+        name="krum-sharp-constant",
+        statement="Krum has κ* ≤ (9/2)(n−f)/(n−2f), with equality just at n = 3f",
+        page=exact.KRUM_SHARP_UPPER.page,
+        obligations=(
+            Obligation("n < 3f", (*_MAJORITY, n < 3 * f), many < sharp),
+            Obligation("n > 3f", (*_MAJORITY, n > 3 * f), general < sharp),
+            Obligation("n = 3f", (f >= 1, Eq(n, 3 * f)), And(Eq(many, sharp), Eq(general, sharp))),
+        ),
+    )
+
+
+EXACT_THEOREMS: tuple[Theorem, ...] = (
+    _other_rules(),
+    _BREAKDOWN,
+    *KRUM_THEOREMS,
+    _full_selection(),
+    _any_selection(),
+    _sharp_constant(),
+)

@@ -1,0 +1,267 @@
+"""The multipliers and worst inputs behind Krum's exact κ*, as functions of n and f.
+
+The notation is that of proofs_notes/krum-exact.md. The selected point is the origin. Honest group A
+has centroid u and variance s; honest group B has centroid u + v and variance r. Forms in vectors
+are checked for one coordinate. sympy derives and cancels each residual, and z3 settles its signs.
+"""
+
+from dataclasses import dataclass
+
+from sympy import QQ, And, Eq, Integer, Not, field, symbols
+
+from certbound.certify.smt.theorem import Obligation, Theorem
+from certbound.symbolic.entry import f, n
+from certbound.symbolic.evaluation import Condition, Expression
+from certbound.symbolic.exact_values import (
+    FLAT,
+    FLAT_REGION,
+    HONEST,
+    HUDDLED,
+    HUDDLED_REGION,
+    KRUM_EXACT_FEW,
+    KRUM_EXACT_MANY,
+    SPREAD,
+    b,
+    h,
+)
+
+u, v, z, s, r, q, t, p, near, far = symbols("u v z s r q t p near far", real=True)
+_FUNCTIONS = field([n, f], QQ)[0]
+
+
+@dataclass(frozen=True)
+class Split:
+    """The honest points: A, then f in B, and the selected point itself if A is one short."""
+
+    size: Expression
+
+    @property
+    def others(self) -> Expression:
+        """g, the number of the selected point's neighbours outside A."""
+        return h - 1 - self.size
+
+    @property
+    def error(self) -> Expression:
+        return (self.size * u + f * (u + v)) / h
+
+    @property
+    def variance(self) -> Expression:
+        return (self.size * (u**2 + s) + f * ((u + v) ** 2 + r)) / h - self.error**2
+
+    def lemma(self, weight: Expression) -> Expression:
+        return _lemma(self.size, self.others, weight)
+
+
+ADVERSARY_SELECTED, HONEST_SELECTED = Split(b), Split(b - 1)
+
+
+def _lemma(size: Expression, others: Expression, weight: Expression) -> Expression:
+    """G(t), which the selection makes non-negative for every t ≥ 0."""
+    slack = (size + 1 + others) * s + others * (r + v**2) / (1 + weight)
+    return slack - (size - 1 - others * weight) * u**2
+
+
+OVER_A = h * s + f * (r + v**2) - b * u**2
+"""At least (A's mean score) − (the selected score), comparing A with all honest points."""
+
+OVER_B = b * v**2 + n * r - b * u**2
+"""The same for B."""
+
+
+def cancelled(expression: Expression) -> Expression:
+    """A rational function of n and f in lowest terms, factored."""
+    value = _FUNCTIONS.from_expr(expression)
+    sides = []
+    for polynomial in (value.numer, value.denom):
+        side, factors = polynomial.factor_list()
+        side = QQ.to_sympy(side)
+        for factor, power in factors:
+            side *= factor.as_expr() ** power
+        sides.append(side)
+    return sides[0] / sides[1]
+
+
+def bound_steps(
+    title: str,
+    known: tuple[Condition, ...],
+    split: Split,
+    kappa: Expression,
+    multiplier: Expression,
+    slack: Expression,
+) -> tuple[Obligation, ...]:
+    """κΣ − ‖error‖² − multiplier · slack is never negative, nor is the multiplier."""
+    residual = kappa * split.variance - split.error**2 - multiplier * slack
+
+    def at(*values: int) -> Expression:
+        return cancelled(residual.xreplace(dict(zip((u, v, s, r), values, strict=True))))
+
+    uu, vv = at(1, 0, 0, 0), at(0, 1, 0, 0)
+    uv = (at(1, 1, 0, 0) - uu - vv) / 2
+    signs = {
+        "the multiplier is not negative": And(kappa >= 0, multiplier >= 0),
+        "nor is the coefficient of s": at(0, 0, 1, 0) >= 0,
+        "nor that of r": at(0, 0, 0, 1) >= 0,
+        "that of v^2 is positive": vv > 0,
+        "the determinant is not negative": cancelled(uu * vv - uv**2) >= 0,
+    }
+    return tuple(Obligation(f"{title}: {name}", known, signs[name]) for name in signs)
+
+
+@dataclass(frozen=True)
+class WorstInput:
+    """A at `near` and B at `near + gap`; the neighbours outside A lie at `near − gap`."""
+
+    name: str
+    split: Split
+    near: Expression
+    gap: Expression
+    value: Expression
+    region: tuple[Condition, ...]
+
+    @property
+    def spread(self) -> Expression:
+        """The variance of A at which its points tie with the selected one."""
+        return ((h - 2) * self.near**2 - 2 * self.split.others * self.near * self.gap) / h
+
+    def steps(self) -> tuple[Obligation, ...]:
+        split, place = self.split, {u: self.near, v: self.gap, s: self.spread, r: 0}
+        variance = cancelled(split.variance.xreplace(place))
+        ratio = split.error.xreplace(place) ** 2 / variance
+        facts = {
+            "0 < u <= v": And(self.near > 0, self.near <= self.gap),
+            "A is large enough": And(split.size >= 2, split.size >= split.others),
+            "its variance is not negative": cancelled(self.spread) >= 0,
+            "the honest variance is positive": variance > 0,
+            "the ratio is the closed form": Eq(cancelled(ratio - self.value), 0),
+        }
+        return tuple(Obligation(f"{self.name} input: {x}", self.region, facts[x]) for x in facts)
+
+
+_FEW = (f >= 1, n > 3 * f)
+_FLAT = (*_FEW, FLAT_REGION)
+_HUDDLED = (*_FEW, HUDDLED_REGION)
+_SPREAD = (*_FEW, Not(HUDDLED_REGION))
+_ONE = Integer(1)
+
+FLAT_INPUT = WorstInput("flat", ADVERSARY_SELECTED, 2 * (f - 1), h - 2, FLAT, _FLAT)
+HUDDLED_INPUT = WorstInput("huddled", ADVERSARY_SELECTED, _ONE, _ONE, HUDDLED, _FEW)
+SPREAD_INPUT = WorstInput(
+    "spread",
+    ADVERSARY_SELECTED,
+    f * (n - 1),
+    (2 * f - 1) * h - 2 * f,
+    SPREAD,
+    (*_SPREAD, Not(FLAT_REGION)),
+)
+HONEST_INPUT = WorstInput("honest", HONEST_SELECTED, n, 2 * h - 3, HONEST, (f >= 1, b >= 2 * f + 2))
+WORST_INPUTS = (FLAT_INPUT, HUDDLED_INPUT, SPREAD_INPUT, HONEST_INPUT)
+
+
+def _lemma_steps() -> tuple[Obligation, ...]:
+    selected = near * (u**2 + s) + far * (z**2 + q)
+    shared = 2 * near * s + u**2 + s
+    by_neighbours = shared + far * ((u - z) ** 2 + s + q) - selected
+    by_b = shared + far * (v**2 + s + r) - selected
+    total = (t * by_neighbours + by_b + far * ((z + t * u) ** 2 + q)) / (1 + t)
+    return (Obligation("the identity for G(t)", (t >= 0,), Eq(_lemma(near, far, t), total)),)
+
+
+def comparison_steps() -> tuple[Obligation, ...]:
+    selected = b * (u**2 + s)
+    over_a = 2 * b * s + f * (v**2 + s + r) - selected
+    over_b = 2 * f * r + b * (v**2 + s + r) - selected
+    return (
+        Obligation("A's mean score against the selected one", (), Eq(over_a, OVER_A)),
+        Obligation("B's mean score against the selected one", (), Eq(over_b, OVER_B)),
+    )
+
+
+def _upper_steps() -> tuple[Obligation, ...]:
+    def by_lemma(
+        title: str,
+        known: tuple[Condition, ...],
+        split: Split,
+        kappa: Expression,
+        multiplier: Expression,
+        weight: Expression,
+    ) -> tuple[Obligation, ...]:
+        steps = bound_steps(title, known, split, kappa, multiplier, split.lemma(weight))
+        return (Obligation(f"{title}: t is not negative", known, weight >= 0), *steps)
+
+    adversary, honest = ADVERSARY_SELECTED, HONEST_SELECTED
+    flat_t, spread_t, honest_t = (
+        x.gap / x.near - 1 for x in (FLAT_INPUT, SPREAD_INPUT, HONEST_INPUT)
+    )
+    flat = 2 / (h - 2) + f / ((f - 1) * h)
+    share = f * b / n
+    mixture = share * adversary.lemma(Integer(0)) + (1 - share) * OVER_A
+    return (
+        *by_lemma("flat, adversary", _FLAT, adversary, FLAT, flat, flat_t),
+        *by_lemma("flat, honest", _FLAT, honest, FLAT, flat * (b - 1) / b, flat_t),
+        Obligation("huddled: the mixture is convex", _HUDDLED, And(share >= 0, share <= 1)),
+        *bound_steps("huddled", _HUDDLED, adversary, HUDDLED, HUDDLED * b / h**2, mixture),
+        *by_lemma("spread", _SPREAD, adversary, SPREAD, SPREAD * b / h**2, spread_t),
+        *by_lemma("honest", (*_FEW, b >= 3), honest, HONEST, HONEST * (b - 1) / h**2, honest_t),
+        Obligation("the case n - 2f = 2", (*_FEW, b < 3), And(HUDDLED_REGION, h - 1 <= HUDDLED)),
+    )
+
+
+def _order_steps() -> tuple[Obligation, ...]:
+    """On a worst input, no point scores less than the origin."""
+    tie = Eq((near + 1 + far) * s, (near - 1 - far) * u**2 - 2 * far * u * p)
+    known = (near >= 2, far >= 0, near >= far, u > 0, p >= 0, s >= 0, tie)
+    origin, across = near * (u**2 + s) + far * p**2, (u + p) ** 2 + s
+    facts = {
+        "s <= u^2": s <= u**2,
+        "a point of A is nearest to the others of A": 2 * near * s <= (near - 1) * across,
+        "it ties with the origin": Eq(2 * near * s + u**2 + s + far * across, origin),
+        "every other point scores no less": near * across >= origin,
+    }
+    return tuple(Obligation(title, known, facts[title]) for title in facts)
+
+
+def _many_steps() -> tuple[Obligation, ...]:
+    split, kappa, known = ADVERSARY_SELECTED, KRUM_EXACT_MANY.expression, (f >= 1, n > 2 * f)
+    ratio = (split.error**2 / split.variance).xreplace({u: 1, v: 1, s: 0, r: 0})
+    return (
+        *comparison_steps(),
+        *bound_steps("upper bound", known, split, kappa, n / (h * b), OVER_B),
+        Obligation("the ratio of three clusters", known, Eq(ratio, kappa)),
+    )
+
+
+def _attainment_steps() -> tuple[Obligation, ...]:
+    small = b <= 2 * f + 1
+    return (
+        *_order_steps(),
+        *(step for worst in WORST_INPUTS for step in worst.steps()),
+        Obligation("the huddled and flat regions are disjoint", _HUDDLED, Not(FLAT_REGION)),
+        Obligation("without its input, honest <= huddled", (*_HUDDLED, small), HONEST <= HUDDLED),
+        Obligation(
+            "without its input, honest <= spread",
+            (*_SPREAD, small),
+            cancelled(SPREAD - HONEST) >= 0,
+        ),
+    )
+
+
+KRUM_THEOREMS = (
+    Theorem(
+        name="krum-exact-many",
+        statement="for n ≤ 3f and m ≤ f, κ* = n²/(f(n−2f))",
+        page=KRUM_EXACT_MANY.page,
+        obligations=_many_steps(),
+    ),
+    Theorem(
+        name="krum-exact-few-upper",
+        statement="for n > 3f, Krum's κ* is at most its closed form",
+        page=KRUM_EXACT_FEW.page,
+        obligations=(*_lemma_steps(), *_upper_steps()),
+    ),
+    Theorem(
+        name="krum-exact-few-lower",
+        statement="for n > 3f, one of four inputs attains that closed form",
+        page=KRUM_EXACT_FEW.page,
+        obligations=_attainment_steps(),
+    ),
+)
