@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 from scipy import linalg
 
+from certbound.discrepancy.ellipsoid import gram_ellipsoid, least_eigenvalue
 from certbound.discrepancy.problem import ROUNDOFF, Array, Problem
-from certbound.discrepancy.tree import gram_ellipsoid, least_eigenvalue
 
 
 def eigenvalue_bound(problem: Problem) -> int:

@@ -4,6 +4,8 @@ The tables are those of `rounding.Rounded`; `columns` is empty in ℓ₂. Numba'
 across files, so kernels that call each other stay in this one.
 """
 
+from numba import uint64
+
 from certbound.discrepancy.compiled import helper, kernel
 from certbound.discrepancy.lanes import (
     LANES,
@@ -166,12 +168,63 @@ def _extend(
             store(images, target, i, load(images, source, i) + narrow * load(columns, j, i))
 
 
+@helper
+def _list_subsets(wanted: Array, first: int, unsettled: Array) -> int:
+    """Copy the entries from `first` on of an increasing list that ends with its length."""
+    count, skipped = wanted[-1], 0
+    while skipped < count and wanted[skipped] < first:
+        skipped += 1
+    for place in range(count - skipped):
+        unsettled[place] = wanted[uint64(skipped + place)]
+    return int(count - skipped)
+
+
+@helper
+def _sift_rows(
+    images: Array, high: int, base: int, threshold: int, unsettled: Array, left: int, flips: Array
+) -> int:
+    """Keep the low subsets whose colouring, with either sign, fails beside `high`."""
+    kept, limit = 0, spread(images, threshold)
+    for place in range(left):
+        low = unsettled[place]
+        plus = minus = spread(images, 0)
+        for i in range(0, images.shape[1], LANES):
+            a, b = load(images, high, i), load(images, base + low, i)
+            plus, minus = larger(plus, magnitude(a + b)), larger(minus, magnitude(a - b))
+        flip = exceeds(plus, limit)
+        unsettled[uint64(kept)], flips[low] = low, flip
+        kept += flip & exceeds(minus, limit)
+    return kept
+
+
+@helper
+def _sift_squares(
+    pulls: Array,
+    low_signs: Array,
+    high: int,
+    base: int,
+    room: int,
+    unsettled: Array,
+    left: int,
+    flips: Array,
+) -> int:
+    """The same in ℓ₂. `low_signs` has the squared norm in its last lane, and a mask at its end."""
+    kept, pull = 0, load(pulls, high, 0) * load(low_signs, len(low_signs) - 1, 0)
+    for place in range(left):
+        low = unsettled[place]
+        cross = total(load(low_signs, base + low, 0) * pull)
+        unsettled[uint64(kept)], flips[low] = low, cross > 0
+        kept += low_signs[uint64(base + low), LANES - 1] - 2 * abs(cross + 0) > room
+    return kept
+
+
 @kernel
 def sweep(
     gram: Array,
     columns: Array,
     needs: Array,
     sizes: Array,
+    wanted: Array,
     pairs: Array,
     facts: Array,
     pulls: Array,
@@ -180,6 +233,7 @@ def sweep(
     ranking: Array,
     low_signs: Array,
     unsettled: Array,
+    flips: Array,
     scratch: Array,
     image: Array,
     record: Array,
@@ -197,7 +251,6 @@ def sweep(
     """
     width, squared, lows, pools = len(gram), columns.shape[1] == 0, len(sizes), len(counts)
     low_bits, most = sizes[lows - 1], len(facts) // pools
-    limit = spread(columns, threshold)
     if counts[0] == 0:
         counts[0] = counts[lows] = 1
         for low in range(1, lows):
@@ -217,6 +270,7 @@ def sweep(
                 most,
             )
             for own in range(low, len(facts), pools):
+                low_signs[own, LANES - 1] = facts[own, NORM]
                 for j in range(low_bits):
                     low_signs[own, j] = (facts[own, PLUS] >> j & 1) - (facts[own, MINUS] >> j & 1)
     built = 0
@@ -248,41 +302,24 @@ def sweep(
                     )
         built = block
 
-        left = 0
-        for low in range(first, lows):
-            size = depth + sizes[low]
-            unsettled[left] = low
-            # Where one column less needs as many signs, its colouring serves.
-            left += size > 0 and needs[size] > needs[size - 1]
+        left, pool = _list_subsets(wanted[depth], first, unsettled), lows + depth
         for pair in range(len(pairs)):
             if left == 0:
                 break
-            if pairs[pair, 0] >= counts[lows + depth]:
+            if pairs[pair, 0] >= counts[pool]:
                 continue
-            high, base, kept = pairs[pair, 0] * pools + lows + depth, pairs[pair, 1] * pools, 0
+            high, base = pairs[pair, 0] * pools + pool, pairs[pair, 1] * pools
             budget -= left + 8
-            for place in range(left):
-                low = unsettled[place]
-                own = base + low
-                if squared:
-                    cross = total(load(low_signs, own, 0) * load(pulls, high, 0))
-                    both = facts[own, NORM] + facts[high, NORM]
-                    added, taken = both + 2 * cross > threshold, both - 2 * cross > threshold
-                else:
-                    plus = minus = spread(columns, 0)
-                    for i in range(0, columns.shape[1], LANES):
-                        a, b = load(images, high, i), load(images, own, i)
-                        plus, minus = (
-                            larger(plus, magnitude(a + b)),
-                            larger(minus, magnitude(a - b)),
-                        )
-                    added, taken = exceeds(plus, limit), exceeds(minus, limit)
-                unsettled[kept] = low
-                kept += added & taken
-                if len(record):
-                    record[block + low, PLUS] = facts[high, PLUS] | facts[own, PLUS + added]
-                    record[block + low, MINUS] = facts[high, MINUS] | facts[own, MINUS - added]
-            left = kept
+            if squared:
+                room = threshold - facts[high, NORM]
+                left = _sift_squares(pulls, low_signs, high, base, room, unsettled, left, flips)
+            else:
+                left = _sift_rows(images, high, base, threshold, unsettled, left, flips)
+            for low in range(first, lows if len(record) else 0):
+                if flips[low] >= 0:
+                    own, flip, flips[low] = base + low, flips[low], -1
+                    record[block + low, PLUS] = facts[high, PLUS] | facts[own, PLUS + flip]
+                    record[block + low, MINUS] = facts[high, MINUS] | facts[own, MINUS - flip]
 
         for place in range(left):
             low = unsettled[place]

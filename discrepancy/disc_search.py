@@ -12,6 +12,7 @@ import numpy as np
 from certbound.budget import Deadline
 from certbound.discrepancy.bounds import eigenvalue_bound
 from certbound.discrepancy.cover import improve
+from certbound.discrepancy.ellipsoid import PLANNED_COLUMNS
 from certbound.discrepancy.problem import Array, Problem
 from certbound.discrepancy.rounding import Rounded
 from certbound.discrepancy.tree import Tree, Walk
@@ -154,7 +155,7 @@ class _Search:
     def _plan(self, target: int) -> Tree:
         if target not in self._plans:
             tree = Tree.plain(self.problem, target)
-            if self._cost(tree) > 5 * _SLICE and self.problem.width <= 160:
+            if self._cost(tree) > 5 * _SLICE and self.problem.width <= PLANNED_COLUMNS:
                 tree = tree.smallest_variant()
             self._plans = {**dict(list(self._plans.items())[-3:]), target: tree}
         return self._plans[target]
@@ -166,7 +167,7 @@ class _Search:
     def _thinned(self, effort: float) -> None:
         """Walk the largest thinned tree that `effort` pays for, again after each success."""
         before = None
-        while not self.over and before != self.upper and self.problem.width <= 160:
+        while not self.over and before != self.upper and self.problem.width <= PLANNED_COLUMNS:
             before, whole = self.upper, self._plan(self.target)
             if self._cost(whole) <= 2 * effort:
                 return

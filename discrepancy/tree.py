@@ -4,120 +4,26 @@ Floating point only prunes, with the margins of proofs_notes/discrepancy_search.
 walk finds is evaluated again in integers.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from certbound.discrepancy import tree_kernel
+from certbound.discrepancy.ellipsoid import (
+    Ellipsoid,
+    gram_ellipsoid,
+    least_eigenvalue,
+    row_ellipsoid,
+    square,
+)
 from certbound.discrepancy.lanes import blank, padded
 from certbound.discrepancy.problem import ROUNDOFF, Array, Problem, quotients
 from certbound.discrepancy.rounding import ROW_RANGE, round_rows
 
 HOPELESS = 1e15
 """An estimate of the nodes stops here."""
-_UNDERFLOW = 2.0**-900
-
-
-@dataclass(frozen=True, eq=False)
-class Ellipsoid:
-    """A colouring b, in `order`, has ‖factor·b‖² + shift·‖b‖² ≤ ‖scaled·b‖² + margin.
-
-    `scaled` is `problem.floats` in ℓ₂. In ℓ∞ it is the entries with row i over divisors[i], and
-    for a colouring within the target each partial sum of squares is at most ‖basis·z‖₁ plus
-    `basis_margin`, where z is the part of factor·b that is known.
-    """
-
-    order: Array
-    factor: Array
-    shift: float
-    margin: float
-    divisors: Array
-    basis: Array
-    basis_margin: float = 0.0
-
-
-def least_eigenvalue(gram: Array) -> float:
-    """Approximately; what uses it has a margin of its own."""
-    return float(np.linalg.eigvalsh(gram)[0])
-
-
-def gram_ellipsoid(problem: Problem, shift: float) -> Ellipsoid:
-    """For ℓ₂. `shift` is at most about the least eigenvalue of the Gram matrix."""
-    width, gram = problem.width, problem.gram
-    nudge = ROUNDOFF * width * float(gram.trace()) + _UNDERFLOW
-    while True:
-        shift -= nudge
-        nudge *= 16
-        form = gram - shift * np.eye(width)
-        order = _order(form)
-        form = form[np.ix_(order, order)]
-        reverse, failed = lapack.dpotrf(form[::-1, ::-1], clean=True)
-        if not failed:
-            break
-    factor = reverse[::-1, ::-1]
-    sizes = _square(np.abs(problem.floats).sum(1)) + _square(np.abs(factor).sum(1))
-    rounding = ROUNDOFF * (problem.height + 4 * width + 16) * (sizes + abs(shift) * width)
-    margin = 2 * float(np.abs(form - factor.T @ factor).sum()) + rounding + _UNDERFLOW
-    return Ellipsoid(order, factor, shift, margin, np.ones(0), np.zeros((0, width)))
-
-
-def row_ellipsoid(problem: Problem, target: int, ridge: float) -> Ellipsoid:
-    """For ℓ∞. Each row is scaled by its cap, and the rows ridge·b_j ≤ ridge are added."""
-    width, caps = problem.width, problem.caps(target)
-    # A row that must vanish gets a large weight, but not one that drowns the others in rounding.
-    divisors = np.maximum(np.maximum(8 * caps, 1), problem.reaches >> 21)
-    scaled = 8 * quotients(problem.entries, divisors)
-    bounds = 8 * quotients(caps, divisors)
-    if ridge > 0 or problem.height < width:
-        scaled = np.vstack([scaled, ridge * np.eye(width)])
-        bounds = np.concatenate([bounds, np.full(width, ridge)])
-    gram = scaled.T @ scaled
-    order = _order(gram + (1e-12 * gram.trace() + 1e-12) * np.eye(width))
-    scaled = scaled[:, order]
-    q, r = np.linalg.qr(scaled[:, ::-1])
-    signs = np.where(r.diagonal() < 0, -1.0, 1.0)
-    q, factor = (q * signs)[:, ::-1], (r * signs[:, None])[::-1, ::-1]
-
-    height, reach = len(scaled), math.sqrt(_square(bounds))
-    rounding = ROUNDOFF * (height + 4 * width + 16)
-    sizes = np.abs(scaled).sum() + 2 * np.abs(factor).sum() * math.sqrt(height)
-    drift = 2 * float(np.abs(scaled - q @ factor).sum()) + rounding * sizes + 2.0**-100
-    skew = 2 * float(np.abs(q.T @ q - np.eye(width)).sum()) + rounding * width**2
-    if not skew < 0.01:
-        raise FloatingPointError("the QR factorisation is not orthogonal")
-    length = (reach + drift) * (1 + skew)
-    margin = length**2 * (1 + rounding) - reach**2
-    single = 2.0**-23 * (width + height / 16 + 16) * math.sqrt(width) * length * reach
-    basis_margin = 2 * (length * drift + skew * length**2 + single) + 2.0**-80
-    return Ellipsoid(
-        order, factor, -(ridge**2), margin, divisors, q * bounds[:, None], basis_margin
-    )
-
-
-def _square(vector: Array) -> float:
-    return float(vector @ vector)
-
-
-def _order(form: Array) -> Array:
-    """First the column that is farthest from the span of the others, and so on: it prunes most."""
-    width = len(form)
-    reverse, failed = lapack.dpotrf(form)
-    if failed or width > 160:
-        return np.argsort(-form.diagonal(), kind="stable")
-    inverse = np.triu(lapack.dpotri(reverse / reverse.max())[0])
-    inverse += np.triu(inverse, 1).T
-    taken, order = np.zeros(width), []
-    with np.errstate(all="ignore"):  # any order is correct
-        for _ in range(width):
-            j = int(np.where(taken, np.inf, np.fmin(inverse.diagonal(), 1e300)).argmin())
-            order.append(j)
-            taken[j] = 1
-            inverse = inverse - inverse[j, :, None] * (inverse[j] / inverse[j, j])
-    return np.array(order)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,23 +43,24 @@ class Tree:
         return Tree(problem, gram_ellipsoid(problem, shift), target)
 
     def smallest_variant(self) -> "Tree":
-        """Try a growing ridge, which brings |b_j| ≤ 1 to bear. Wide matrices need one."""
-        problem, best = self.problem, self
+        """Reorder for the widest level, and try a growing ridge, which wide matrices need."""
+        problem, waist = self.problem, int(self.profile.argmax()) + 1
         if problem.squared:
-            typical = self.target / 4**problem.exponent / problem.width
-            shifts = [-typical * 2.0**power for power in (-4, -2, 0, 2)]
-            if self.ellipsoid.shift > 0:
-                shifts = [self.ellipsoid.shift * share for share in (0.7, 0.3)] + shifts
-            ellipsoids = (gram_ellipsoid(problem, shift) for shift in shifts)
+            typical, least = self.target / 4**problem.exponent / problem.width, self.ellipsoid.shift
+            shifts = [least, 0.7 * least, 0.3 * least] if least > typical / 16 else [least]
+            shifts += [-typical * 2.0**power for power in (-3, -1, 1, 3)]
+            ellipsoids = (gram_ellipsoid(problem, shift, waist) for shift in shifts)
         else:
-            ellipsoids = (row_ellipsoid(problem, self.target, r) for r in (0.5, 1.0, 2.0))
+            ridges = (0.0, 0.5, 1.0, 2.0)
+            ellipsoids = (row_ellipsoid(problem, self.target, ridge, waist) for ridge in ridges)
+        best = None
         for ellipsoid in ellipsoids:
             tree = replace(self, ellipsoid=ellipsoid)
-            if tree.nodes < 0.8 * best.nodes:
+            if best is None or tree.nodes < best.nodes:
                 best = tree
-            elif tree.nodes > 1.3 * best.nodes:
+            elif tree.nodes > 1.5 * best.nodes:
                 break
-        return best
+        return self if best is None or best.nodes > 2 * self.nodes else best
 
     @cached_property
     def limits(self) -> Array:
@@ -163,7 +70,7 @@ class Tree:
         if problem.squared:
             radius = self.target / 4**problem.exponent
         else:
-            radius = _square(8 * quotients(problem.caps(self.target), self.ellipsoid.divisors))
+            radius = square(8 * quotients(problem.caps(self.target), self.ellipsoid.divisors))
         radius += self.ellipsoid.margin
         fixed, zeros = np.arange(1, width + 1)[:, None], np.arange(width - problem.need + 2)
         sizes = np.maximum(problem.need, fixed - zeros) if shift > 0 else width - zeros + 0 * fixed
@@ -197,7 +104,7 @@ class Tree:
         """An estimate of the nodes at each depth, from a random sample of each level."""
         factor, limits, basis, basis_margin, columns, slack = self.tables
         width, random = self.problem.width, np.random.default_rng(0)
-        sample = max(16, min(256, 2**24 // (width * (width + basis.shape[1]))))
+        sample = max(16, min(512, 2**23 // (width * (width + basis.shape[1]))))
         signs = np.array([1, -1] if self.problem.full else [1, -1, 0], np.int16)
         centres, costs, zeros = np.zeros((1, factor.shape[1])), np.zeros(1), np.zeros(1, int)
         residuals, sums = np.zeros_like(basis[:1]), np.zeros_like(columns[:1])

@@ -1,5 +1,7 @@
 """The depth-first walk over colourings. Its tables and margins come from `tree.py`."""
 
+from numba import uint64
+
 from certbound.discrepancy.compiled import kernel
 from certbound.discrepancy.lanes import LANES, exceeds, load, magnitude, spread, store, total
 from certbound.discrepancy.problem import Array
@@ -32,16 +34,16 @@ def walk(
     depth d. A stack entry is 4·(4096·zeros + depth) + sign + 1. In ℓ₂, `basis` has no columns.
     """
     width, spare = len(colouring), limits.shape[1] - 2
-    top, split, outcome = state[TOP], state[SPLIT], PAUSED
+    top, split, outcome = uint64(state[TOP]), state[SPLIT], PAUSED
     visited = 0
     while visited < budget:
         if top == 0:
             outcome = DONE
             break
         visited += 1
-        top -= 1
+        top -= uint64(1)
         entry, cost = stack[top], costs[top]
-        sign, depth, zeros = (entry & 3) - 1, entry >> 2 & 4095, entry >> 14
+        sign, depth, zeros = (entry & 3) - 1, entry >> 2 & 4095, entry >> 14 & 4095
         colouring[depth] = sign
         below = depth + 1
         if depth == split:
@@ -78,17 +80,17 @@ def walk(
 
         # Children are written whether or not they are kept, which spares a mispredicted branch.
         pivot, offset, limit = factor[below, below], abs(centre), limits[below, zeros]
-        away = 1 if centre > 0 else -1
+        away = 2 * (centre > 0) - 1
         base = 4 * (4096 * zeros + below) + 1
         far, near = cost + (offset + pivot) ** 2, cost + (offset - pivot) ** 2
         stack[top], costs[top] = base + away, far
-        top += (far <= limit) & (zeros < below)  # of b and −b, one is enough
+        top += uint64((far <= limit) & (zeros < below))  # of b and −b, one is enough
         if spare > 0:
             idle = cost + offset * offset
             stack[top], costs[top] = base + 4 * 4096, idle
-            top += idle <= limits[below, zeros + 1]
+            top += uint64(idle <= limits[below, zeros + 1])
         stack[top], costs[top] = base - away, near
-        top += near <= limit
+        top += uint64(near <= limit)
     state[TOP] = top
     state[NODES] += visited
     return outcome
