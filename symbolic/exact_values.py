@@ -127,7 +127,7 @@ KRUM_SHARP_UPPER = _multikrum(
     name="krum_sharp_upper",
     side="upper",
     expression=9 * h / (2 * b),
-    hypotheses=(*_PAPER, SELECTS_AT_MOST_HONEST, Hypothesis("m ≤ f or n ≥ 3f", Or(m <= f, b >= f))),
+    hypotheses=(*_PAPER, SELECTS_AT_MOST_HONEST),
     latex=r"\frac{9}{2}\,\frac{n-f}{n-2f}",
 )
 MULTIKRUM_FULL_EXACT = _multikrum(
@@ -144,6 +144,13 @@ MULTIKRUM_ANY_UPPER = _multikrum(
     expression=(2 * h + f + 2 * sqrt(2 * f * h, evaluate=False)) / b,
     hypotheses=(*_PAPER, SELECTS_AT_MOST_HONEST),
     latex=r"\frac{\left(\sqrt{2(n-f)} + \sqrt{f}\right)^2}{n-2f}",
+)
+MULTIKRUM_MANY_UPPER = _multikrum(
+    name="multikrum_many_upper",
+    side="upper",
+    expression=KRUM_EXACT_MANY.expression,
+    hypotheses=(*_PAPER, SOME_ADVERSARY, SELECTS_AT_MOST_HONEST),
+    latex=KRUM_EXACT_MANY.latex,
 )
 MULTIKRUM_CORE_UPPER = _multikrum(
     name="multikrum_core_upper",
@@ -174,6 +181,7 @@ EXACT_VALUES: tuple[Bound, ...] = (
     KRUM_SHARP_UPPER,
     MULTIKRUM_FULL_EXACT,
     MULTIKRUM_ANY_UPPER,
+    MULTIKRUM_MANY_UPPER,
     MULTIKRUM_CORE_UPPER,
     MULTIKRUM_SIMPLEX_LOWER,
 )

@@ -3,13 +3,14 @@
 Forms in vectors are checked for one coordinate. The pages join the steps up.
 """
 
-from sympy import And, Eq, Max, Symbol, symbols
+from sympy import And, Eq, Max, Symbol, fraction, symbols
 
 from certbound.certify.smt.krum_theorems import (
     ADVERSARY_SELECTED,
     KRUM_THEOREMS,
     OVER_A,
     bound_steps,
+    identity,
     r,
     s,
     t,
@@ -21,7 +22,7 @@ from certbound.certify.smt.theorem import Obligation, Theorem, hypotheses_of
 from certbound.symbolic import exact_values as exact
 from certbound.symbolic.entry import f, n
 from certbound.symbolic.exact_values import b, h
-from certbound.symbolic.published import C, K
+from certbound.symbolic.published import C
 
 x, y, error, variance, diameter = symbols("x y error variance diameter", real=True)
 j = Symbol("j", integer=True)
@@ -48,16 +49,15 @@ def _other_rules() -> Theorem:
             (*counted, Eq(j * y, (h - j) * x), h * variance >= (h - j) * x**2 + j * y**2),
             x**2 <= value * variance,
         ),
-        Obligation(
-            "the ratio of two clusters", counted, Eq((1 - mean) ** 2, value * (mean - mean**2))
-        ),
+        identity("the ratio of two clusters", counted, (1 - mean) ** 2, value * (mean - mean**2)),
         *(
             Obligation(
                 f"{bound.name} is j/(h - j)",
                 (*hypotheses_of(bound), *cut),
-                And(j >= f, j < h, Eq(bound.expression, value)),
+                And(j >= f, j < h, Eq(top, j), Eq(bottom, h - j)),
             )
             for bound, cut in cuts.items()
+            for top, bottom in [fraction(bound.expression)]
         ),
     )
     return Theorem(
@@ -109,21 +109,22 @@ def _full_selection() -> Theorem:
     leftover = 2 * (h - j) * variance / j - 2 * y**2 - r
     combination = 2 * (h - j) * (h * variance - share) / (h * j) + (h - 2 * j) * r / h
     reach = 2 * h * ((y**2 + r + variance) / b + variance / b + y**2 / b)
-    steps = {
-        "Cauchy-Schwarz with weights h, f and b": Eq(weighted, (x + z + y) ** 2 + squares),
-        "the dropped points' share of the variance": Eq(leftover, combination),
-        "its multipliers are not negative": And(2 * (h - j) / (h * j) >= 0, (h - 2 * j) / h >= 0),
-        "the three lengths together": Eq(
-            (j / h) ** 2 * (reach + 2 * h * leftover / b), 4 * j * variance / b
+    together = (j / h) ** 2 * (reach + 2 * h * leftover / b)
+    steps = (
+        identity(
+            "Cauchy-Schwarz with weights h, f, b", known, weighted, (x + z + y) ** 2 + squares
         ),
-        "the bound is largest at j = f": 4 * j / b <= kappa,
-        "the ratio of three clusters": Eq((2 * f / h) ** 2, kappa * (f / h - (f / h) ** 2)),
-    }
+        identity("the dropped points' share of the variance", swapped, leftover, combination),
+        Obligation("its multipliers are not negative", swapped, And(h > j, h >= 2 * j)),
+        identity("the three lengths together", swapped, together, 4 * j * variance / b),
+        Obligation("the bound is largest at j = f", swapped, 4 * j / b <= kappa),
+        identity("the ratio of three clusters", known, (2 * f / h) ** 2, kappa * f * b / h**2),
+    )
     return Theorem(
         name="multikrum-full-exact",
         statement="for n ≥ 3f and m = n−f, κ* = 4f/(n−2f)",
         page=exact.MULTIKRUM_FULL_EXACT.page,
-        obligations=tuple(Obligation(title, swapped, steps[title]) for title in steps),
+        obligations=steps,
     )
 
 
@@ -131,26 +132,22 @@ def _any_selection() -> Theorem:
     split, known = ADVERSARY_SELECTED, (f >= 1, n > 2 * f)
     kappa, core = exact.MULTIKRUM_ANY_UPPER.expression, exact.MULTIKRUM_CORE_UPPER.expression
     shift = split.error - u
-    young = (1 + t) * u**2 + (1 + 1 / t) * shift**2
+    young = (1 + t) * x**2 + (1 + 1 / t) * y**2
     spreads = (b * s + f * r) / h
     by_neighbours = 2 * b * s + f * ((u - z) ** 2 + s) - b * (u**2 + s) - f * z**2
     by_honest = OVER_A - f * z**2
     lemma = h * s + f * (r + v**2) / (1 + t) - (b - f * t) * u**2
     total = (t * by_neighbours + by_honest + f * (z + t * u) ** 2) / (1 + t)
     steps = (
-        Obligation("Young's inequality", (*known, t > 0), split.error**2 <= young),
-        Obligation(
-            "A's centroid is close to the mean",
-            known,
-            Eq(shift**2, f * (split.variance - spreads) / b),
-        ),
+        identity("Young's inequality", (t > 0,), young, (x + y) ** 2 + (t * x - y) ** 2 / t),
+        identity("A's centroid", known, shift**2, f * (split.variance - spreads) / b),
         Obligation(
             "the best parameter",
             (*known, t > 0, Eq(2 * h * t**2, f)),
-            Eq(((1 + t) * 2 * h + (1 + 1 / t) * f) / b, kappa),
+            Eq((1 + t) * 2 * h + (1 + 1 / t) * f, kappa * b),
         ),
-        Obligation("it is below the published constant", _MAJORITY, kappa < C**2 * K),
-        Obligation("m <= n - 2f: the identity for G(t)", (t >= 0,), Eq(lemma, total)),
+        Obligation("it is below the published constant", _MAJORITY, kappa * b < C**2 * h),
+        identity("m <= n - 2f: the identity for G(t)", (t >= 0,), lemma, total),
         *bound_steps(
             "m <= n - 2f", known, split, core, core * b / h**2, lemma.xreplace({t: b / n})
         ),
@@ -163,12 +160,35 @@ def _any_selection() -> Theorem:
     )
 
 
+def _never_worse_than_krum() -> Theorem:
+    """With Σ = 1. `inner` honest points are nearer to μ than x, the least ρ of a dropped one."""
+    inner, outer, inner_sum = symbols("inner outer inner_sum", real=True)
+    kappa, known = exact.MULTIKRUM_MANY_UPPER.expression, (f >= 1, n > 2 * f)
+    weight = n / (f * b)
+    counts = (y > 0, inner >= 0, inner_sum <= inner, outer * x <= h)
+    return Theorem(
+        name="multikrum-many-upper",
+        statement="κ* ≤ n²/(f(n−2f)) for every m ≤ n−f, so for n ≤ 3f no m is worse than Krum",
+        page=exact.MULTIKRUM_MANY_UPPER.page,
+        obligations=(
+            Obligation(
+                "the excess of the other selected points",
+                counts,
+                y * outer * x * inner + inner_sum <= inner * (y * h + 1),
+            ),
+            Obligation(
+                "the inner points pay for it", known, And(weight > 0, weight * h + 1 <= kappa)
+            ),
+        ),
+    )
+
+
 def _sharp_constant() -> Theorem:
     sharp = exact.KRUM_SHARP_UPPER.expression
-    many, general = exact.KRUM_EXACT_MANY.expression, exact.MULTIKRUM_ANY_UPPER.expression
+    many, general = exact.MULTIKRUM_MANY_UPPER.expression, exact.MULTIKRUM_ANY_UPPER.expression
     return Theorem(
         name="krum-sharp-constant",
-        statement="Krum has κ* ≤ (9/2)(n−f)/(n−2f), with equality just at n = 3f",
+        statement="κ* ≤ (9/2)(n−f)/(n−2f) for every m ≤ n−f; Krum attains it just at n = 3f",
         page=exact.KRUM_SHARP_UPPER.page,
         obligations=(
             Obligation("n < 3f", (*_MAJORITY, n < 3 * f), many < sharp),
@@ -184,5 +204,6 @@ EXACT_THEOREMS: tuple[Theorem, ...] = (
     *KRUM_THEOREMS,
     _full_selection(),
     _any_selection(),
+    _never_worse_than_krum(),
     _sharp_constant(),
 )

@@ -7,7 +7,7 @@ are checked for one coordinate. sympy derives and cancels each residual, and z3 
 
 from dataclasses import dataclass
 
-from sympy import QQ, And, Eq, Integer, Not, field, symbols
+from sympy import QQ, And, Eq, Integer, Ne, Not, Pow, field, symbols
 
 from certbound.certify.smt.theorem import Obligation, Theorem
 from certbound.symbolic.entry import f, n
@@ -26,7 +26,6 @@ from certbound.symbolic.exact_values import (
 )
 
 u, v, z, s, r, q, t, p, near, far = symbols("u v z s r q t p near far", real=True)
-_FUNCTIONS = field([n, f], QQ)[0]
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,9 @@ OVER_B = b * v**2 + n * r - b * u**2
 
 
 def cancelled(expression: Expression) -> Expression:
-    """A rational function of n and f in lowest terms, factored."""
-    value = _FUNCTIONS.from_expr(expression)
+    """A rational function in lowest terms, factored."""
+    functions = field(sorted(expression.free_symbols | {n}, key=str), QQ)[0]
+    value = functions.from_expr(expression)
     sides = []
     for polynomial in (value.numer, value.denom):
         side, factors = polynomial.factor_list()
@@ -79,6 +79,15 @@ def cancelled(expression: Expression) -> Expression:
             side *= factor.as_expr() ** power
         sides.append(side)
     return sides[0] / sides[1]
+
+
+def identity(
+    title: str, known: tuple[Condition, ...], left: Expression, right: Expression
+) -> Obligation:
+    """sympy cancels the difference, and z3 sees to it that no denominator vanishes."""
+    divisors = {x.base for side in (left, right) for x in side.atoms(Pow) if x.exp < 0}
+    defined = (Ne(divisor, 0, evaluate=False) for divisor in divisors)
+    return Obligation(title, known, And(Eq(cancelled(left - right), 0), *defined))
 
 
 def bound_steps(
@@ -163,10 +172,10 @@ def _lemma_steps() -> tuple[Obligation, ...]:
     by_neighbours = shared + far * ((u - z) ** 2 + s + q) - selected
     by_b = shared + far * (v**2 + s + r) - selected
     total = (t * by_neighbours + by_b + far * ((z + t * u) ** 2 + q)) / (1 + t)
-    return (Obligation("the identity for G(t)", (t >= 0,), Eq(_lemma(near, far, t), total)),)
+    return (identity("the identity for G(t)", (t >= 0,), _lemma(near, far, t), total),)
 
 
-def comparison_steps() -> tuple[Obligation, ...]:
+def _comparison_steps() -> tuple[Obligation, ...]:
     selected = b * (u**2 + s)
     over_a = 2 * b * s + f * (v**2 + s + r) - selected
     over_b = 2 * f * r + b * (v**2 + s + r) - selected
@@ -224,9 +233,9 @@ def _many_steps() -> tuple[Obligation, ...]:
     split, kappa, known = ADVERSARY_SELECTED, KRUM_EXACT_MANY.expression, (f >= 1, n > 2 * f)
     ratio = (split.error**2 / split.variance).xreplace({u: 1, v: 1, s: 0, r: 0})
     return (
-        *comparison_steps(),
+        *_comparison_steps(),
         *bound_steps("upper bound", known, split, kappa, n / (h * b), OVER_B),
-        Obligation("the ratio of three clusters", known, Eq(ratio, kappa)),
+        identity("the ratio of three clusters", known, ratio, kappa),
     )
 
 
