@@ -101,11 +101,11 @@ def _split_header(
     named = bool(headings) and _filled_width(headings[-1]) in (width, width - 1)
     if named and width > 1 and _filled_width(headings[-1]) == 1:
         named = False
-    if width == 1 and len(headings) > 1 and reading.header is None:
-        # Under a column's name, a second line of text may be a value that someone spelled out.
-        line, cells = headings[-1]
-        if headings[-2].line == line - 1 and len(cells) > 1 and any(map(is_numeric, cells)):
-            raise InputError(f"row {line} is not a number: correct it, or start it with #")
+    if len(headings) > 1 and not reading.header and _is_spoilt_data(*headings[-2:], body[-1]):
+        raise InputError(
+            f"row {headings[-1].line}, column {min(width, 2)} is not a number: correct it, "
+            "or pass --header if that row names the columns"
+        )
     header = None
     if named and reading.header is False:
         body.insert(0, headings.pop())
@@ -122,6 +122,16 @@ def _split_header(
     elif reading.header is None and numbered and not reading.private and _starts_with_0_1(body):
         reading.notes.append(f"took row {body[0].line} as data (--header skips it)")
     return None if header is None else header.cells, body
+
+
+def _is_spoilt_data(above: Row, row: Row, last: Row) -> bool:
+    """Right under a header, a row with no number may be data that is missing or spelled out."""
+    if above.line != row.line - 1:
+        return False
+    if len(last.cells) == 1:
+        return len(row.cells) > 1 and any(map(is_numeric, row.cells))
+    complete = len(above.cells) == len(last.cells) and all(above.cells[1:])
+    return complete and is_text(last.cells[0])
 
 
 def _is_binary(rows: Sequence[Row], first_column: int = 0) -> bool:

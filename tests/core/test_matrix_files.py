@@ -147,6 +147,8 @@ def test_two_readings_are_refused_with_the_option(read, content, option, settled
         ("1e999999999", "exponent"),
         ("9" * 5000, "longer"),
         ("1/0", "zero"),
+        ("name,weight\nann,\nbo,0\ncy,7\n", "row 2, column 2"),
+        ("name,weight\nann,about 12\nbo,0\ncy,7\n", "row 2, column 2"),
         ("\r" * 300_000, "no rows"),  # these two once took quadratic time
         ("1" + " " * 300_000 + "x,1\n1,2", "row 1, column 1"),
         ("[[1, null]]", "row 1, column 2"),
