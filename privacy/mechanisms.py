@@ -1,0 +1,224 @@
+"""Planning a mechanism from public data, and running it: privately, or as a seeded simulation."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
+from certbound.errors import InputError, import_extra
+from certbound.exact import to_integer
+from certbound.interval import Evidence
+from certbound.matrix import MatrixLike
+from certbound.privacy import factorisation
+from certbound.privacy.halfspace import Halfspace
+from certbound.privacy.noise import Noise, NoiseKind, point_losses
+from certbound.privacy.parameters import Budget, Queries, Real, read_weights, row_slices
+from certbound.privacy.strategies import (
+    InputPerturbation,
+    LeastSquares,
+    OutputPerturbation,
+    Strategy,
+)
+from certbound.report import Report, View
+
+MECHANISMS = ("input", "output", "halfspace", "halfspace-fitted", "factorisation")
+OBJECTIVES = ("mean", "worst")
+_SYNONYMS = {"laplace": "output-laplace", "gaussian": "output-gaussian"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A strategy, with noise calibrated to the heaviest point's loss in what it measures."""
+
+    name: str
+    strategy: Strategy
+    noise: Noise
+
+    @cached_property
+    def mse(self) -> float:
+        return self.noise.variance * self.strategy.mean_variance()
+
+    @cached_property
+    def worst(self) -> float:
+        return self.noise.variance * float(self.strategy.variances().max())
+
+
+def plan(
+    queries: Queries, mechanism: str, budget: Budget, objective: str, deadline: Deadline
+) -> Plan:
+    """Without the suffix -laplace or -gaussian, the noise with the smaller error is used."""
+    name, kinds = _parse(mechanism, budget)
+    if objective not in OBJECTIVES:
+        raise InputError(f"the objective must be mean or worst, not {objective!r}")
+    plans = (
+        Plan(name, strategy, _noise(strategy, kind, budget))
+        for kind in kinds
+        for strategy in _strategies(queries, name, kind, objective, deadline)
+    )
+    return min(plans, key=lambda option: option.mse if objective == "mean" else option.worst)
+
+
+def _parse(mechanism: str, budget: Budget) -> tuple[str, list[NoiseKind]]:
+    text = _SYNONYMS.get(mechanism, str(mechanism)).replace("factorization", "factorisation")
+    # Gaussian comes first: its optimiser is the quicker one, should time run out.
+    kinds: list[NoiseKind] = ["gaussian", "laplace"] if budget.delta else ["laplace"]
+    if text.endswith("-gaussian") and not budget.delta:
+        raise InputError("Gaussian noise needs δ > 0: give a δ such as 1e-6, or use Laplace noise")
+    for kind in kinds:
+        if text.removesuffix(f"-{kind}") in MECHANISMS and text not in MECHANISMS:
+            return text.removesuffix(f"-{kind}"), [kind]
+    if text not in MECHANISMS:
+        raise InputError(
+            f"there is no mechanism {mechanism!r}: choose from {', '.join(MECHANISMS)}, "
+            "with -laplace or -gaussian added if you wish"
+        )
+    return text, kinds
+
+
+def _strategies(
+    queries: Queries, name: str, kind: NoiseKind, objective: str, deadline: Deadline
+) -> Iterable[Strategy]:
+    if name == "input":
+        return [InputPerturbation(queries)]
+    if name == "output":
+        return [OutputPerturbation(queries)]
+    if name == "factorisation":
+        return factorisation.candidates(queries, kind, objective, deadline)
+    halfspace = Halfspace(queries, kind, deadline)
+    return [halfspace if name == "halfspace" else LeastSquares(queries, halfspace.measured)]
+
+
+def _noise(strategy: Strategy, kind: NoiseKind, budget: Budget) -> Noise:
+    return Noise.calibrate(kind, max(point_losses(strategy.measured, kind)), budget)
+
+
+@dataclass(frozen=True)
+class Release(Report):
+    """Noisy answers. Every other field is computed from the matrix and the budget alone."""
+
+    answers: tuple[float, ...]
+    mechanism: str
+    budget: Budget
+    noise: str
+    scale: float
+    sensitivity: int
+    mse: float
+    worst: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "mechanism": self.mechanism,
+            **self.budget.to_json(),
+            "noise": self.noise,
+            "scale": self.scale,
+            "sensitivity": str(self.sensitivity),
+            "sensitivity_norm": "1" if self.noise == "laplace" else "2, squared",
+            "mse": self.mse,
+            "worst": self.worst,
+            "mse_evidence": Evidence.NUMERIC.value,
+            "answers": list(self.answers),
+        }
+
+    def summary(self) -> str:
+        return (
+            f"{len(self.answers)} answers, {self.budget}-private, by the {self.mechanism} "
+            f"mechanism with discrete {self.noise.title()} noise\n"
+            f"expected squared error: mean {self.mse:.6g}, worst {self.worst:.6g} (numeric)"
+        )
+
+    def _view(self) -> View:
+        rows = [(str(i), f"{answer:.15g}") for i, answer in enumerate(self.answers)]
+        return View(self.summary(), ("query", "answer"), rows)
+
+
+def release(
+    matrix: MatrixLike,
+    weights: MatrixLike,
+    *,
+    mechanism: str = "factorisation",
+    epsilon: Real,
+    delta: Real = 0,
+    objective: str = "mean",
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    progress: Progress | None = None,
+) -> Release:
+    """(ε, δ)-private answers to `matrix @ weights`, for weights that differ by 1 in ℓ₁.
+
+    Every call spends the budget anew. The time limit bounds the optimisation of the mechanism,
+    and has no bearing on privacy.
+    """
+    budget = Budget.read(epsilon, delta)
+    import_extra("opendp", "privacy")
+    queries = Queries(matrix)
+    private = read_weights(weights, queries)
+    if progress is not None:
+        progress("planning the mechanism")
+    chosen = plan(queries, mechanism, budget, objective, Deadline(time_limit))
+    noise = chosen.noise
+    noisy = noise.add_privately(chosen.strategy.measure(private))
+    answers = chosen.strategy.answers(np.array(noisy, float))
+    return Release(
+        tuple(answers.tolist()),
+        chosen.name,
+        budget,
+        noise.kind,
+        noise.scale,
+        noise.loss,
+        chosen.mse,
+        chosen.worst,
+    )
+
+
+@dataclass(frozen=True)
+class Simulation(Report):
+    """The errors of seeded runs. NOT PRIVATE."""
+
+    mechanism: str
+    trials: int
+    mse: float
+    standard_error: float
+    predicted_mse: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "private": False, "mse_evidence": Evidence.NUMERIC.value}
+
+    def _view(self) -> View:
+        return View(
+            f"NOT PRIVATE: {self.trials} seeded runs of the {self.mechanism} mechanism",
+            notes=[
+                f"mean squared error {self.mse:.6g} ± {self.standard_error:.2g}, "
+                f"predicted {self.predicted_mse:.6g} (numeric)"
+            ],
+        )
+
+
+def simulate(
+    matrix: MatrixLike,
+    weights: MatrixLike | None = None,
+    *,
+    mechanism: str = "factorisation",
+    epsilon: Real,
+    delta: Real = 0,
+    objective: str = "mean",
+    trials: int = 200,
+    seed: int = 0,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+) -> Simulation:
+    """NOT PRIVATE: measure a mechanism's error with seeded noise. The weights default to ones."""
+    budget = Budget.read(epsilon, delta)
+    trials = to_integer(trials, "trials", least=2)
+    rng = np.random.default_rng(to_integer(seed, "the seed"))
+    queries = Queries(matrix)
+    values = read_weights([1] * queries.n if weights is None else weights, queries)
+    chosen = plan(queries, mechanism, budget, objective, Deadline(time_limit))
+    counts = np.array(chosen.strategy.measure(values), float)[:, None]
+    truth = queries.times(values.astype(float))[:, None]
+    errors = np.empty(trials)
+    for batch in row_slices(trials, max(queries.m, len(counts))):
+        noise = chosen.noise.sample_not_private(rng, (len(counts), len(errors[batch])))
+        errors[batch] = ((chosen.strategy.answers(counts + noise) - truth) ** 2).mean(axis=0)
+    spread = float(errors.std(ddof=1) / np.sqrt(trials))
+    return Simulation(chosen.name, trials, float(errors.mean()), spread, chosen.mse)

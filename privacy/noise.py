@@ -1,0 +1,119 @@
+"""Discrete Laplace and Gaussian noise: calibration, OpenDP's samplers, and seeded stand-ins."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certbound.errors import CertboundError, InputError, import_extra
+from certbound.privacy.parameters import Budget, row_slices
+
+NoiseKind: TypeAlias = Literal["laplace", "gaussian"]
+
+POWER: dict[NoiseKind, int] = {"laplace": 1, "gaussian": 2}
+"""A point's privacy loss is the sum of this power of the sizes in its column."""
+MAX_ENTRY = 2**20
+_SLACK = 1 + 1e-9  # OpenDP rounds its accounting upward
+_MAX_SCALE = 2.0**55
+_MAX_GAUSSIAN_EPSILON = 1000.0  # the most that is spent: OpenDP's conversion overflows far above
+
+
+def point_losses(queries: Any, kind: NoiseKind) -> list[int]:
+    """Each column's ℓ₁ norm, or squared ℓ₂ norm, exactly. `queries` is dense or sparse."""
+    height, width = queries.shape
+    total = np.zeros(width, object)
+    for rows in row_slices(height, width if isinstance(queries, np.ndarray) else 1):
+        block = abs(queries[rows].astype(np.int64))
+        if block.max() > MAX_ENTRY or block.min() < 0:
+            raise CertboundError("a measured query is too large to account for; this is a bug")
+        total += (block * block if kind == "gaussian" else block).sum(axis=0).astype(object)
+    return list(total)
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Independent integer noise for a vector that one unit of weight moves by `loss` at most."""
+
+    kind: NoiseKind
+    loss: int
+    scale: float
+    budget: Budget
+
+    @classmethod
+    def calibrate(cls, kind: NoiseKind, loss: int, budget: Budget) -> "Noise":
+        if kind == "laplace":
+            scale = float(loss / budget.epsilon)
+        else:
+            scale = math.sqrt(loss / (2 * _concentration(budget)))
+        if scale > _MAX_SCALE:
+            raise InputError("the noise would overflow 64-bit integers: use a larger ε")
+        return cls(kind, loss, scale * _SLACK, budget)
+
+    @property
+    def variance(self) -> float:
+        if self.scale == 0:
+            return 0.0
+        if self.kind == "laplace":
+            return 2 * math.exp(-1 / self.scale) / math.expm1(-1 / self.scale) ** 2
+        if self.scale > 2:  # the two agree to 30 digits
+            return self.scale**2
+        values = np.arange(-40, 41)
+        return float(np.average(values**2, weights=np.exp(-((values / self.scale) ** 2) / 2)))
+
+    def add_privately(self, counts: list[int]) -> list[int]:
+        """OpenDP confirms the budget from the sensitivity, then samples exactly."""
+        if self.loss == 0:  # the counts do not depend on the weights
+            return counts
+        dp = import_extra("opendp.prelude", "privacy")
+        dp.enable_features("contrib")
+        domain = dp.vector_domain(dp.atom_domain(T="i64"))
+        if self.kind == "laplace":
+            measurement = dp.m.make_laplace(domain, dp.l1_distance(T="i64"), scale=self.scale)
+            spent = measurement.map(self.loss)
+        else:
+            measurement = dp.m.make_gaussian(domain, dp.l2_distance(T="f64"), scale=self.scale)
+            distance = math.sqrt(self.loss)
+            while Fraction(distance) ** 2 < self.loss:
+                distance = math.nextafter(distance, math.inf)
+            profile = dp.c.make_zCDP_to_approxDP(measurement).map(distance)
+            spent = profile.epsilon(math.nextafter(float(self.budget.delta), 0))
+        if not spent <= self.budget.epsilon:
+            raise CertboundError(f"OpenDP counts ε = {spent}, over the budget: nothing is released")
+        return list(measurement(counts))
+
+    def sample_not_private(
+        self, rng: np.random.Generator, shape: tuple[int, ...]
+    ) -> NDArray[np.float64]:
+        """The same distribution from numpy's floats, for simulation only."""
+        if self.kind == "laplace":
+            return _discrete_laplace(rng, self.scale, shape)
+        # Rejection from a discrete Laplace, as in Canonne, Kamath and Steinke (2020).
+        result = np.zeros(math.prod(shape))
+        pending = np.arange(result.size if self.scale else 0)
+        width = math.floor(self.scale) + 1
+        while pending.size:
+            result[pending] = draws = _discrete_laplace(rng, width, pending.shape)
+            distance = np.abs(draws) / self.scale - self.scale / width
+            pending = pending[rng.exponential(size=pending.size) < distance**2 / 2]
+        return result.reshape(shape)
+
+
+def _discrete_laplace(
+    rng: np.random.Generator, scale: float, shape: tuple[int, ...]
+) -> NDArray[np.float64]:
+    return np.floor(rng.exponential(scale, shape)) - np.floor(rng.exponential(scale, shape))
+
+
+@cache
+def _concentration(budget: Budget) -> float:
+    """A ρ for which ρ-zCDP gives the budget, by the conversion that OpenDP applies.
+
+    Each Rényi order 1 + a gives a valid ρ, and this takes the best on a fine grid.
+    """
+    a = np.geomspace(1e-2, 1e14, 40_000)
+    cost = (-math.log(budget.delta) - np.log1p(a)) / a - np.log1p(1 / a)
+    return float(((min(float(budget.epsilon), _MAX_GAUSSIAN_EPSILON) - cost) / (1 + a)).max())

@@ -1,0 +1,99 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, text):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def queries(write):
+    return write("a.csv", "ann,bo,cy\n1,0,0\n1,1,0\n1,1,1\n")
+
+
+def test_bound_and_its_certificate(run_cli, queries, tmp_path):
+    options = "--epsilon", 1, "--delta", "1e-6", "--out", tmp_path / "c.json"
+    run = run_cli("privacy", "bound", queries, *options, "--beta", 0.1, "--json")
+    assert run.code == 0
+    assert [run.json[key] for key in ("lower", "columns", "alpha", "mse")] == [
+        "3/4",
+        [0],
+        "1",
+        "1/4",
+    ]
+    assert run_cli("check", tmp_path / "c.json").code == 0
+    assert (
+        "No bound: β must be" in run_cli("privacy", "bound", queries, *options, "--beta", 0.5).out
+    )
+
+
+def test_compare_names_what_release_accepts(run_cli, root):
+    points, weights = root / "examples/points.csv", root / "examples/weights.csv"
+    options = "--ranges", "halfspaces", "--epsilon", 1, "--delta", "1e-6", "--json"
+    table = run_cli("privacy", "compare", points, *options).json
+    assert table["best"] in [entry["name"] for entry in table["mechanisms"]]
+    for entry in table["mechanisms"]:
+        run = run_cli("privacy", "release", points, weights, *options, "--mechanism", entry["name"])
+        assert len(run.json["answers"]) == 133
+        assert run.json["mse"] == pytest.approx(entry["mse"])
+        assert Fraction(table["lower"]) < entry["mse"]
+
+
+def test_a_release_with_too_little_noise_can_be_attacked(run_cli, queries, write, tmp_path):
+    bits, out = write("x.csv", "1\n0\n1\n"), tmp_path / "y.csv"
+    assert run_cli("privacy", "release", queries, bits, "--epsilon", 1000, "--out", out).code == 0
+    run = run_cli("privacy", "attack", queries, out, "--truth", bits, "--json")
+    assert (run.json["bits"], run.json["recovered"]) == ([1, 0, 1], 3)
+    assert "Guarantee" in run_cli("privacy", "attack", queries).out
+    levels = run_cli("privacy", "attack", queries, "--noise", "0,9", "--json").json["levels"]
+    assert [level["guaranteed"] for level in levels] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7391,0,2",
+        "weight\n7391\n0\n2\n",
+        ",0\n0,7391\n1,0\n2,2\n",
+        "# 7391\nann,7391\nbo,0\ncy,2\n",
+    ],
+)
+def test_private_files_are_read_without_being_quoted(run_cli, queries, write, text):
+    run = run_cli("privacy", "release", queries, write("x.csv", text), "--epsilon", 1e6, "--json")
+    assert np.allclose(run.json["answers"], [7391, 7391, 7393])
+    assert "7391" not in run.err
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("0\n7391\n0\n2\n", "--x-header"),
+        ("7391x\n0\n2\n", "row 1"),
+        ("about 7391\n0\n2\n", "3 numbers"),
+        ("7.391\n0\n2\n", "--x-decimal"),
+        ("7,391\n0\n2\n", "row 2"),
+        ("7391.5\n0\n2\n", "whole numbers"),
+        ("bo,0\nann,7391\ncy,2\n", "same order"),
+        ("id,w\n2,7391\n1,0\n3,2\n", "same order"),
+    ],
+)
+def test_doubtful_private_files_are_refused(run_cli, queries, write, text, remedy):
+    run = run_cli("privacy", "release", queries, write("x.csv", text), "--epsilon", 1)
+    messages = run.err.replace(str(queries.parent), "")
+    assert (run.code, run.out) == (2, "")
+    assert remedy in messages and "391" not in messages
+
+
+def test_a_release_does_not_overwrite_its_input(run_cli, queries, write):
+    weights = write("x.csv", "1,2,3")
+    assert (
+        run_cli("privacy", "release", queries, weights, "--epsilon", 1, "--out", weights).code == 2
+    )
+    assert weights.read_text() == "1,2,3"
