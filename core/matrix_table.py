@@ -101,7 +101,8 @@ def _split_header(
     named = bool(headings) and _filled_width(headings[-1]) in (width, width - 1)
     if named and width > 1 and _filled_width(headings[-1]) == 1:
         named = False
-    if len(headings) > 1 and not reading.header and _is_spoilt_data(*headings[-2:], body[-1]):
+    doubtful = len(headings) > 1 and _is_spoilt_data(headings[-2], headings[-1], body[-1])
+    if doubtful and not reading.header:
         raise InputError(
             f"row {headings[-1].line}, column {min(width, 2)} is not a number: correct it, "
             "or pass --header if that row names the columns"
