@@ -38,7 +38,7 @@ def disc(
 ) -> None:
     """Compute the discrepancy of a matrix, with a best colouring.
 
-    Exact to about 80 columns for square 0/1 matrices; up to 2000 columns, 131072 rows and 4194304
+    Exact to about 80 columns for square 0/1 matrices; up to 2000 columns, 65536 rows and 4194304
     entries get an interval. --out proves both sides to at least 24 columns (16 with --alpha).
     """
     matrix = matrix_input.load(file, header, row_labels, delimiter, decimal, sheet)
@@ -65,7 +65,7 @@ def herdisc(
 ) -> None:
     """Compute the hereditary discrepancy, with a hardest set of columns.
 
-    Exact to about 32 columns for square 0/1 matrices; up to 2000 columns, 131072 rows and 4194304
+    Exact to about 32 columns for square 0/1 matrices; up to 2000 columns, 65536 rows and 4194304
     entries get an interval. --out proves both sides to 18 columns, and the lower side beyond.
     """
     matrix = matrix_input.load(file, header, row_labels, delimiter, decimal, sheet)

@@ -9,22 +9,24 @@ import numpy as np
 
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress, job_count
 from certbound.certify.certificate import issue
-from certbound.discrepancy import proofs
+from certbound.discrepancy import lattice, proofs
 from certbound.discrepancy.cover import Sweeper, improve
 from certbound.discrepancy.disc_search import search_disc
 from certbound.discrepancy.herdisc_search import search_herdisc
 from certbound.discrepancy.problem import Problem
 from certbound.discrepancy.results import AlphaRelation, DiscrepancyResult
 from certbound.discrepancy.rounding import Rounded
-from certbound.discrepancy.tree import Tree, Walk
+from certbound.discrepancy.tree import Tree
 from certbound.errors import InputError
 from certbound.exact import decimal_text, to_fraction
 from certbound.interval import Evidence, Interval
 from certbound.matrix import Matrix, MatrixLike, as_matrix
 
 MAX_COLUMNS = 2000
-MAX_ROWS = 2**17
+MAX_ROWS = 2**16
 MAX_ENTRIES = 2**22
+_CERTIFIED_BITS = 3300
+_CERTIFIED_TOTAL_BITS = 2**26
 
 
 def disc(
@@ -42,7 +44,9 @@ def disc(
     At the time limit or on Ctrl-C the result is a valid interval. With `certify`, it has a
     certificate, and each end that the certificate proves is labelled `checked`.
     """
-    exact, problem, cores = _prepare(matrix, norm, alpha, time_limit, jobs, hereditary=False)
+    exact, problem, cores = _prepare(
+        matrix, norm, alpha, time_limit, jobs, certify, hereditary=False
+    )
     with Deadline(time_limit) as deadline:
         found = search_disc(problem, deadline, cores, report=_reporter(problem, progress))
     lower, upper = found.lower * problem.unit, found.upper * problem.unit
@@ -78,7 +82,9 @@ def herdisc(
     progress: Progress | None = None,
 ) -> DiscrepancyResult:
     """The largest disc_α over the non-empty sets of columns. The options are those of `disc`."""
-    exact, problem, cores = _prepare(matrix, norm, alpha, time_limit, jobs, hereditary=True)
+    exact, problem, cores = _prepare(
+        matrix, norm, alpha, time_limit, jobs, certify, hereditary=True
+    )
     with Deadline(time_limit) as deadline:
         return _herdisc(exact, problem, deadline, cores, certify, progress)
 
@@ -99,7 +105,9 @@ def alpha_relation(
     """
     if to_fraction(alpha, "alpha") in (0, 1):
         raise InputError("the relation to herdisc₁ needs an alpha strictly between 0 and 1")
-    exact, problem, cores = _prepare(matrix, norm, alpha, time_limit, jobs, hereditary=True)
+    exact, problem, cores = _prepare(
+        matrix, norm, alpha, time_limit, jobs, certify, hereditary=True
+    )
     with Deadline(time_limit / 2) as first:
         full = _herdisc(exact, replace(problem, alpha=Fraction(1)), first, cores, False, progress)
     with Deadline(max(time_limit / 2, time_limit - first.elapsed)) as second:
@@ -117,14 +125,16 @@ def partial_rounds(columns: int, alpha: Fraction) -> int:
     return rounds
 
 
-def compile_kernels(hereditary: bool = True) -> None:
+def compile_kernels(hereditary: bool = True, low_rank: bool = False) -> None:
     """Load or compile the kernels, so that no time limit pays for it."""
     problem = Problem(np.ones((1, 2), np.int64), True, Fraction(1))
-    tree, rounded = Tree.plain(problem, 0), Rounded.of(problem)
-    Walk(tree).advance(tree, 0)
+    rounded = Rounded.of(problem)
+    Tree.plain(problem, 0).start().advance(0, 0)
     improve(problem, rounded, np.ones(2), 0, 0, 0)
     if hereditary:
         Sweeper(problem, rounded, np.zeros((0, 2), np.int64)).advance(0, 0, 0)
+    if low_rank:
+        next(lattice.lattice_trees(problem, 0)).start().advance(0, 0)
 
 
 def _prepare(
@@ -133,6 +143,7 @@ def _prepare(
     alpha: object,
     time_limit: float,
     jobs: int | None,
+    certify: bool,
     hereditary: bool,
 ) -> tuple[Matrix, Problem, int]:
     name = str(norm).strip().lower()
@@ -149,8 +160,24 @@ def _prepare(
             f"the matrix is {rows} × {columns}, beyond the limits of {MAX_ROWS} rows, "
             f"{MAX_COLUMNS} columns and {MAX_ENTRIES} entries: take a part of it"
         )
-    compile_kernels(hereditary)
-    return exact, Problem.of(exact, name.startswith("2"), share), cores
+    problem = Problem.of(exact, name.startswith("2"), share)
+    if certify:
+        _require_certifiable(exact, problem)
+    compile_kernels(hereditary, lattice.suits(problem))
+    return exact, problem, cores
+
+
+def _require_certifiable(matrix: Matrix, problem: Problem) -> None:
+    """Refuse before the search what the checker would refuse after it."""
+    largest = max(max(max(row), -min(row)) for row in matrix.numerators)
+    bits, entries = largest.bit_length() + matrix.denominator.bit_length(), math.prod(matrix.shape)
+    longest = max(
+        (bits + 20) * (2 if problem.squared else 1), 2 * problem.alpha.denominator.bit_length()
+    )
+    if longest > _CERTIFIED_BITS or bits * entries > _CERTIFIED_TOTAL_BITS:
+        raise InputError(
+            "the numbers have too many digits for a certificate: round them, or ask for none"
+        )
 
 
 def _herdisc(

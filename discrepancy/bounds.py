@@ -9,10 +9,13 @@ from scipy import linalg
 from certbound.discrepancy.ellipsoid import gram_ellipsoid, least_eigenvalue
 from certbound.discrepancy.problem import ROUNDOFF, Array, Problem
 
+FACTORED_COLUMNS = 640
+"""A factorisation cannot be interrupted, and a larger one would overrun the time limit."""
+
 
 def eigenvalue_bound(problem: Problem) -> int:
     """disc_α is at least this, since ‖Ab‖₂² ≥ λ_min·‖b‖₂²."""
-    if problem.height < problem.width:
+    if problem.width > min(problem.height, FACTORED_COLUMNS):
         return 0
     ellipsoid = gram_ellipsoid(problem, least_eigenvalue(problem.gram))
     least = Fraction(max(0.0, ellipsoid.shift)) * problem.need - Fraction(ellipsoid.margin)
@@ -21,15 +24,18 @@ def eigenvalue_bound(problem: Problem) -> int:
 
 
 def spread_columns(problem: Problem) -> list[int]:
-    """The columns, each as far as possible from the span of those before it."""
-    order: list[int] = linalg.qr(problem.floats, mode="r", pivoting=True)[1].tolist()
-    return order[: problem.height]
+    """The longest columns, each as far as possible from the span of those before it."""
+    lengths = (problem.floats**2).sum(axis=0)
+    longest = np.argsort(-lengths, kind="stable")[:FACTORED_COLUMNS]
+    pivots = linalg.qr(problem.floats[:, longest], mode="r", pivoting=True)[1]
+    order: list[int] = longest[pivots[: problem.height]].tolist()
+    return order
 
 
 def best_eigenvalue_subset(problem: Problem, order: list[int]) -> tuple[int, list[int]]:
     """A lower bound on disc_α of some first columns of `order`, and those columns."""
 
-    gram = problem.gram[order][:, order]
+    gram = problem.floats[:, order].T @ problem.floats[:, order]
 
     def promise(size: int) -> float:
         return problem.need_of(size) * least_eigenvalue(gram[:size, :size])

@@ -6,21 +6,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from certbound.budget import Deadline
-from certbound.discrepancy.bounds import eigenvalue_bound
+from certbound.discrepancy import lattice
+from certbound.discrepancy.bounds import FACTORED_COLUMNS, eigenvalue_bound
 from certbound.discrepancy.cover import improve
 from certbound.discrepancy.ellipsoid import PLANNED_COLUMNS
 from certbound.discrepancy.problem import Array, Problem
 from certbound.discrepancy.rounding import Rounded
-from certbound.discrepancy.tree import Tree, Walk
+from certbound.discrepancy.tree import Tree
 from certbound.discrepancy.workers import run_together
+
+Plan: TypeAlias = Tree | lattice.LatticeTree
 
 # Work is counted in rough nanoseconds, not read from a clock, so that runs repeat.
 _SLICE = 2e7
-_FIRST_EFFORT = 1e7
+_FIRST_EFFORT = 2e7
+_PLANNING = 3e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +86,7 @@ class _Search:
         self.lower, self.reason = problem.round_up(0), "parity"
         self._lock = threading.Lock()
         self._random = np.random.default_rng(0)
-        self._plans: dict[int, Tree] = {}
+        self._plans: dict[int, Plan] = {}
         self._speed = 1.0
 
     @property
@@ -94,11 +99,13 @@ class _Search:
         return self.problem.round_down(self.upper - 1)
 
     def run(self, most: float) -> None:
-        self._tabu(3e4 + 200 * self.problem.width**2)
+        self._tabu(min(3e4 + 200 * self.problem.width**2, 5 * _SLICE))
         if self.problem.width <= 64:
             self._complete(lambda: Tree.plain(self.problem, self.target), min(most, _SLICE), 1)
         if self.upper > max(self.lower, self.enough):
             self._raise_lower(eigenvalue_bound(self.problem), "eigenvalue")
+        if self.problem.width > FACTORED_COLUMNS:
+            self._tabu(min(most, 1e18))
         effort = _FIRST_EFFORT
         while not self.over and effort <= most:
             self._tabu(effort if self._cost(self._plan(self.target)) > 1e4 * effort else effort / 8)
@@ -107,11 +114,13 @@ class _Search:
                 return
             cost = self._cost(self._plan(self.target))
             in_time = cost < 2e9 * self._speed * self.jobs * self.deadline.remaining
-            if in_time and cost <= 12 * effort:
+            if in_time and cost <= 12 * effort + 2 * _PLANNING:
                 budget = min(most, 1000 * effort)
                 self._complete(lambda: self._plan(self.target), budget, self.jobs)
-            else:
-                self._from_below(effort / 8 if in_time else 2 * effort)
+            elif not in_time:
+                self._from_below(2 * effort)
+            elif effort > 8 * _PLANNING:
+                self._from_below(effort / 8)
             effort *= 2
 
     def _offer(self, colouring: Array) -> None:
@@ -132,8 +141,12 @@ class _Search:
     def _rounded(self) -> Rounded:
         return Rounded.of(self.problem)
 
+    @cached_property
+    def _low_rank(self) -> bool:
+        return lattice.suits(self.problem)
+
     def _tabu(self, effort: float) -> None:
-        if self.over:
+        if self.over or effort == 0:
             return
         problem, rounded = self.problem, self._rounded
         step_cost = problem.width * (4 + rounded.columns.shape[1] / 8)
@@ -152,16 +165,19 @@ class _Search:
 
         run_together(work, jobs)
 
-    def _plan(self, target: int) -> Tree:
+    def _plan(self, target: int) -> Plan:
         if target not in self._plans:
+            tree: Plan
             tree = Tree.plain(self.problem, target)
             if self._cost(tree) > 5 * _SLICE and self.problem.width <= PLANNED_COLUMNS:
                 tree = tree.smallest_variant()
-            self._plans = {**dict(list(self._plans.items())[-3:]), target: tree}
+            if self._cost(tree) > 5 * _SLICE and self._low_rank and not self.over:
+                tree = min([tree, *lattice.lattice_trees(self.problem, target)], key=self._cost)
+            self._plans = {**dict(list(self._plans.items())[-15:]), target: tree}
         return self._plans[target]
 
     @staticmethod
-    def _cost(tree: Tree) -> float:
+    def _cost(tree: Plan) -> float:
         return tree.nodes * tree.node_cost
 
     def _thinned(self, effort: float) -> None:
@@ -184,7 +200,9 @@ class _Search:
         for _ in range(6):
             if least > most or self.over:
                 break
-            middle = (least + most) // 2
+            middle = (
+                math.isqrt((least + 1) * most) if most > 16 * (least + 1) else (least + most) // 2
+            )
             tree = self._plan(max(self.lower, self.problem.round_down(middle)))
             if self._cost(tree) <= effort:
                 least, chosen = self.problem.round_up(middle + 1), tree
@@ -193,29 +211,29 @@ class _Search:
         if chosen is not None:
             self._walk(chosen, 4 * effort, self.jobs)
 
-    def _complete(self, plan: Callable[[], Tree], budget: float, jobs: int) -> None:
+    def _complete(self, plan: Callable[[], Plan], budget: float, jobs: int) -> None:
         before = None
         while not self.over and before != self.upper:
             before = self.upper
             self._walk(plan(), budget, jobs)
 
-    def _walk(self, first: Tree, budget: float, jobs: int) -> None:
+    def _walk(self, first: Plan, budget: float, jobs: int) -> None:
         """If the walk ends and the tree is whole, no colouring is left within its last target."""
         jobs = jobs if jobs > 1 and self._cost(first) > _SLICE else 1
-        walks = [Walk(first, share, jobs) for share in range(jobs)]
+        walks = [first.start(share, jobs) for share in range(jobs)]
         nodes, started = budget / first.node_cost / jobs, self.deadline.elapsed
 
         def work(index: int, stop: threading.Event) -> None:
-            tree, walk, leaves = first, walks[index], 0
+            target, walk, leaves = first.target, walks[index], 0
             while not (walk.done or self.over or stop.is_set()):
                 if walk.nodes + 1000 * leaves > nodes:
                     return
-                if self.upper <= tree.target:
-                    # In ℓ∞ the factor depends on the target, and a fresh one is worth a restart.
-                    if not self.problem.squared and 10 * self.target < 9 * first.target:
+                upper = self.upper
+                if self.lower < upper <= target:
+                    target = self.problem.round_down(upper - 1)
+                    if not first.serves(target):
                         return
-                    tree = replace(first, target=self.target)
-                colouring = walk.advance(tree, int(min(nodes, _SLICE / first.node_cost)) + 1)
+                colouring = walk.advance(target, int(min(nodes, _SLICE / first.node_cost)) + 1)
                 if colouring is not None:
                     leaves += 1
                     self._offer(colouring)

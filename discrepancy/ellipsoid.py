@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from certbound.discrepancy.problem import ROUNDOFF, Array, Problem, quotients
+from certbound.errors import CertboundError
 
 PLANNED_COLUMNS = 160
 """No tree with more columns can be walked to its end, so none is tuned."""
@@ -71,25 +72,34 @@ def row_ellipsoid(problem: Problem, target: int, ridge: float, waist: int = 0) -
         bounds = np.concatenate([bounds, np.full(width, ridge)])
     gram = scaled.T @ scaled
     order = column_order(gram + (1e-12 * gram.trace() + 1e-12) * np.eye(width), waist)
-    scaled = scaled[:, order]
+    reach = math.sqrt(square(bounds))
+    q, factor, margin, basis_margin = orthogonal_factors(scaled[:, order], reach, 1.0)
+    basis = q * bounds[:, None]
+    return Ellipsoid(order, factor, -(ridge**2), margin, divisors, basis, basis_margin)
+
+
+def orthogonal_factors(
+    scaled: Array, reach: float, largest: float
+) -> tuple[Array, Array, float, float]:
+    """scaled ≈ Q·L with L lower triangular, and the margins of the radius and of the ℓ₁ test.
+
+    They hold for every x with ‖scaled·x‖₂ ≤ reach and ‖x‖∞ ≤ largest.
+    """
+    height, width = scaled.shape
     q, r = np.linalg.qr(scaled[:, ::-1])
     signs = np.where(r.diagonal() < 0, -1.0, 1.0)
     q, factor = (q * signs)[:, ::-1], (r * signs[:, None])[::-1, ::-1]
-
-    height, reach = len(scaled), math.sqrt(square(bounds))
-    rounding = ROUNDOFF * (height + 4 * width + 16)
-    sizes = np.abs(scaled).sum() + 2 * np.abs(factor).sum() * math.sqrt(height)
-    drift = 2 * float(np.abs(scaled - q @ factor).sum()) + rounding * sizes + 2.0**-100
+    rounding = ROUNDOFF * (4 * width + 16)
+    sizes = float(np.abs(scaled).sum() + 2 * np.abs(factor).sum() * math.sqrt(height))
+    drift = largest * (2 * float(np.abs(scaled - q @ factor).sum()) + rounding * sizes + 2.0**-100)
+    rounding += ROUNDOFF * height
     skew = 2 * float(np.abs(q.T @ q - np.eye(width)).sum()) + rounding * width**2
     if not skew < 0.01:
-        raise FloatingPointError("the QR factorisation is not orthogonal")
+        raise CertboundError("numpy's QR factorisation is not orthogonal: check its installation")
     length = (reach + drift) * (1 + skew)
     margin = length**2 * (1 + rounding) - reach**2
     single = 2.0**-23 * (width + height / 16 + 16) * math.sqrt(width) * length * reach
-    basis_margin = 2 * (length * drift + skew * length**2 + single) + 2.0**-80
-    return Ellipsoid(
-        order, factor, -(ridge**2), margin, divisors, q * bounds[:, None], basis_margin
-    )
+    return q, factor, margin, 2 * (length * drift + skew * length**2 + single) + 2.0**-60
 
 
 def square(vector: Array) -> float:

@@ -15,6 +15,8 @@ from certbound.discrepancy.rounding import Rounded
 from certbound.discrepancy.workers import run_together
 
 MAX_SWEEP_COLUMNS = 44
+_GLANCE = 1e7
+"""The nanoseconds, roughly, that one subset gets while looking for a hard one."""
 _CHUNK_BITS = 18
 _SCRAMBLE = 0x9E3779B97F4A7C15
 
@@ -125,14 +127,14 @@ class _Search:
     def _climb(self) -> None:
         """Change one column at a time, and keep the change unless the subset gets easier."""
         width = self.problem.width
-        columns, value = set(self.columns[:24]), 0
+        columns, value = set(self.witness[1]), 0
         while not self.over:
             self._say(f"looking for a hard subset, now at {len(columns)} columns")
             trial = columns ^ {int(self._random.integers(width))}
             if self._random.random() < 0.5:
                 trial -= {int(self._random.choice(sorted(columns)))}
             if trial:
-                found = self._solve(sorted(trial), value - 1, 0)
+                found = self._solve(sorted(trial), value - 1, _GLANCE)
                 if found.lower >= value:
                     columns, value = trial, found.lower
 

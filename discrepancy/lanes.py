@@ -70,9 +70,12 @@ def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
+def _above(builder: Any, vector: _Vector, a: Any, b: Any) -> Any:
+    return (builder.fcmp_ordered if vector.is_float else builder.icmp_signed)(">", a, b)
+
+
 def _larger(builder: Any, vector: _Vector, a: Any, b: Any) -> Any:
-    compare = builder.fcmp_ordered if vector.is_float else builder.icmp_signed
-    return builder.select(compare(">", a, b), a, b)
+    return builder.select(_above(builder, vector, a, b), a, b)
 
 
 @_operation
@@ -134,10 +137,10 @@ def widen(_: Any, a: Any) -> Any:
 
 @_operation
 def exceeds(_: Any, a: Any, b: Any) -> Any:
-    """Whether a > b in some lane, for integers."""
+    """Whether a > b in some lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.icmp_signed(">", *arguments), ir.IntType(LANES))
+        bits = builder.bitcast(_above(builder, a, *arguments), ir.IntType(LANES))
         return builder.icmp_unsigned("!=", bits, ir.IntType(LANES)(0))
 
     return types.boolean(a, a), emit

@@ -137,13 +137,26 @@ class Tree:
     @property
     def node_cost(self) -> float:
         """Roughly, in nanoseconds."""
-        return 10 + self.problem.width / 16 + len(self.ellipsoid.basis) / 6
+        return 16 + self.problem.width / 16 + len(self.ellipsoid.basis) / 6
+
+    def serves(self, target: int) -> bool:
+        """Whether to go on towards a lower target. In ℓ∞ a fresh factor can be worth a restart."""
+        return self.problem.squared or 10 * target >= 9 * self.target
+
+    def start(self, share: int = 0, shares: int = 1) -> "Walk":
+        return Walk(self, share, shares)
+
+
+def split_depth(profile: Array) -> int:
+    """A depth with enough nodes to share out evenly."""
+    return int(np.argmax(profile >= min(4096, profile.max())))
 
 
 class Walk:
     """One thread's position in a tree. It can go on in the same tree with a lower target."""
 
-    def __init__(self, tree: Tree, share: int = 0, shares: int = 1) -> None:
+    def __init__(self, tree: Tree, share: int, shares: int) -> None:
+        self._tree = tree
         factor, limits, basis, _, columns, _ = tree.tables
         width, self._order = tree.problem.width, tree.ellipsoid.order
         centres, residuals, sums = (
@@ -159,7 +172,7 @@ class Walk:
             if cost <= limits[0, 1 - sign]:
                 self._stack[top], self._costs[top] = 4 * 4096 * (1 - sign) + sign + 1, cost
                 top += 1
-        split = -1 if shares == 1 else int(np.argmax(tree.profile >= min(4096, tree.profile.max())))
+        split = split_depth(tree.profile) if shares > 1 else -1
         self._state[:5] = top, 0, split, share, shares
 
     @property
@@ -170,10 +183,12 @@ class Walk:
     def nodes(self) -> int:
         return int(self._state[tree_kernel.NODES])
 
-    def advance(self, tree: Tree, budget: int) -> Array | None:
+    def advance(self, target: int, budget: int) -> Array | None:
         """The next colouring that may be within the target, unless the tree or budget ends."""
+        if target < self._tree.target:
+            self._tree = replace(self._tree, target=target)
         position = (*self._paths, self._stack, self._costs, self._colouring, self._state)
-        arguments: tuple[Any, ...] = (*tree.tables, *position, budget)
+        arguments: tuple[Any, ...] = (*self._tree.tables, *position, budget)
         if tree_kernel.walk(*arguments) != tree_kernel.FOUND:
             return None
         colouring = np.empty_like(self._colouring)
