@@ -151,6 +151,15 @@ MULTIKRUM_MANY_UPPER = _multikrum(
     expression=KRUM_EXACT_MANY.expression,
     hypotheses=(*_PAPER, SOME_ADVERSARY, SELECTS_AT_MOST_HONEST),
     latex=KRUM_EXACT_MANY.latex,
+    page="krum-is-worst.md",
+)
+MULTIKRUM_FEW_UPPER = _multikrum(
+    name="multikrum_few_upper",
+    side="upper",
+    expression=KRUM_EXACT_FEW.expression,
+    hypotheses=(FEW_ADVERSARIES, SOME_ADVERSARY, PAPER_CONVENTION, SELECTS_AT_MOST_HONEST),
+    latex=KRUM_EXACT_FEW.latex,
+    page="krum-is-worst.md",
 )
 MULTIKRUM_CORE_UPPER = _multikrum(
     name="multikrum_core_upper",
@@ -182,6 +191,7 @@ EXACT_VALUES: tuple[Bound, ...] = (
     MULTIKRUM_FULL_EXACT,
     MULTIKRUM_ANY_UPPER,
     MULTIKRUM_MANY_UPPER,
+    MULTIKRUM_FEW_UPPER,
     MULTIKRUM_CORE_UPPER,
     MULTIKRUM_SIMPLEX_LOWER,
 )

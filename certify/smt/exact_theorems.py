@@ -21,6 +21,7 @@ from certbound.certify.smt.krum_theorems import (
 from certbound.certify.smt.theorem import Obligation, Theorem, hypotheses_of
 from certbound.symbolic import exact_values as exact
 from certbound.symbolic.entry import f, n
+from certbound.symbolic.evaluation import Expression
 from certbound.symbolic.exact_values import b, h
 from certbound.symbolic.published import C
 
@@ -160,7 +161,7 @@ def _any_selection() -> Theorem:
     )
 
 
-def _never_worse_than_krum() -> Theorem:
+def _many_adversaries() -> Theorem:
     """With Σ = 1. `inner` honest points are nearer to μ than x, the least ρ of a dropped one."""
     inner, outer, inner_sum = symbols("inner outer inner_sum", real=True)
     kappa, known = exact.MULTIKRUM_MANY_UPPER.expression, (f >= 1, n > 2 * f)
@@ -180,6 +181,41 @@ def _never_worse_than_krum() -> Theorem:
                 "the inner points pay for it", known, And(weight > 0, weight * h + 1 <= kappa)
             ),
         ),
+    )
+
+
+def _few_adversaries() -> Theorem:
+    """With Σ = 1, j adversaries are selected, and e + j honest points are not: e = n − f − m."""
+    e, chosen, dropped, inner = symbols("e chosen dropped inner", real=True)
+    few = (f >= 1, n > 3 * f)
+    # The last four steps are homogeneous, so they take n − 2f = 1 and call f/(n − 2f) t.
+    ranges = (t > 0, t <= 1, e >= 0, e <= t, chosen >= 0, chosen <= t)
+
+    def growing(count: Expression) -> Expression:
+        return count**2 + count * (1 + t) - (e + count) ** 2 / (1 + t)
+
+    budget = b * x**2 / h + dropped * y**2 / inner
+    product = (j**2 * h / b + dropped * inner) * budget
+    square = b * inner / (h * dropped) * (dropped * x - j * h * dropped * y / (b * inner)) ** 2
+    reach = (h + dropped) * (j**2 * h / b + dropped * (h - dropped)) / dropped
+    halves = b * ((reach + h**2) / h + j * h / b)
+    terms = j**2 + j * h - b * dropped**2 / h + h * j**2 / dropped + 2 * h * b
+    largest = growing(t) + (1 + t) * (t - e / 2 + 2)
+    slope = 1 + t + (t * (t + chosen) - 2 * e) / (1 + t)
+    positive = (*few, dropped > 0, inner > 0)
+    steps = (
+        identity("Cauchy-Schwarz", positive, product, (j * x + dropped * y) ** 2 + square),
+        identity("after the mean inequalities", positive, halves, terms),
+        Obligation("the quotient", ranges, chosen**2 <= (t - e / 2) * (e + chosen)),
+        identity("the slope in j", ranges, growing(t) - growing(chosen), (t - chosen) * slope),
+        Obligation("it is positive", ranges, slope > 0),
+        Obligation("their sum is at most 2mn", ranges, largest <= 2 * (1 + t - e) * (1 + 2 * t)),
+    )
+    return Theorem(
+        name="multikrum-few-upper",
+        statement="for n > 3f no m is worse than Krum; for m > n−2f, κ* ≤ n²/(n−2f)²",
+        page=exact.MULTIKRUM_FEW_UPPER.page,
+        obligations=steps,
     )
 
 
@@ -204,6 +240,7 @@ EXACT_THEOREMS: tuple[Theorem, ...] = (
     *KRUM_THEOREMS,
     _full_selection(),
     _any_selection(),
-    _never_worse_than_krum(),
+    _many_adversaries(),
+    _few_adversaries(),
     _sharp_constant(),
 )

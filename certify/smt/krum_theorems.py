@@ -11,7 +11,7 @@ from sympy import QQ, And, Eq, Integer, Ne, Not, Pow, field, symbols
 
 from certbound.certify.smt.theorem import Obligation, Theorem
 from certbound.symbolic.entry import f, n
-from certbound.symbolic.evaluation import Condition, Expression
+from certbound.symbolic.evaluation import Condition, Expression, holds_at, value_at
 from certbound.symbolic.exact_values import (
     FLAT,
     FLAT_REGION,
@@ -81,6 +81,26 @@ def cancelled(expression: Expression) -> Expression:
     return sides[0] / sides[1]
 
 
+def _positive(
+    value: Expression, known: tuple[Condition, ...], *, strict: bool = False
+) -> Condition:
+    """A stronger form of value ≥ 0 that solvers find easier: each factor keeps one sign.
+
+    The signs are guessed at one point of the region, so a wrong guess can only fail the step.
+    """
+    if value.is_Rational:
+        return value > 0 if strict else value >= 0
+    points = ({"n": size, "f": count} for count in (9, 2, 1) for size in range(4 * count, 0, -1))
+    point = next(x for x in points if all(holds_at(condition, x) for condition in known))
+    constant, factors = value.as_coeff_mul()
+    signs = []
+    for base, power in (factor.as_base_exp() for factor in factors):
+        sign = -1 if value_at(base, point) < 0 else 1
+        constant *= sign**power
+        signs.append(sign * base > 0 if strict or power < 0 else sign * base >= 0)
+    return And(constant > 0, *signs)
+
+
 def identity(
     title: str, known: tuple[Condition, ...], left: Expression, right: Expression
 ) -> Obligation:
@@ -109,9 +129,9 @@ def bound_steps(
     signs = {
         "the multiplier is not negative": And(kappa >= 0, multiplier >= 0),
         "nor is the coefficient of s": at(0, 0, 1, 0) >= 0,
-        "nor that of r": at(0, 0, 0, 1) >= 0,
-        "that of v^2 is positive": vv > 0,
-        "the determinant is not negative": cancelled(uu * vv - uv**2) >= 0,
+        "nor that of r": _positive(at(0, 0, 0, 1), known),
+        "that of v^2 is positive": _positive(vv, known, strict=True),
+        "the determinant is not negative": _positive(cancelled(uu * vv - uv**2), known),
     }
     return tuple(Obligation(f"{title}: {name}", known, signs[name]) for name in signs)
 
@@ -211,7 +231,10 @@ def _upper_steps() -> tuple[Obligation, ...]:
         *bound_steps("huddled", _HUDDLED, adversary, HUDDLED, HUDDLED * b / h**2, mixture),
         *by_lemma("spread", _SPREAD, adversary, SPREAD, SPREAD * b / h**2, spread_t),
         *by_lemma("honest", (*_FEW, b >= 3), honest, HONEST, HONEST * (b - 1) / h**2, honest_t),
-        Obligation("the case n - 2f = 2", (*_FEW, b < 3), And(HUDDLED_REGION, h - 1 <= HUDDLED)),
+        Obligation("only n = 4 has n - 2f < 3", (*_FEW, b < 3), And(Eq(n, 4), Eq(f, 1))),
+        *by_lemma(
+            "n = 4, honest", (Eq(n, 4), Eq(f, 1)), honest, HUDDLED, HUDDLED / h**2, Integer(0)
+        ),
     )
 
 

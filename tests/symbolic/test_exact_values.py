@@ -93,3 +93,18 @@ def test_a_simplex_attains_the_value_without_adversaries():
 def test_a_huge_instance_is_answered_exactly():
     assert exact_value(Instance.of("krum", 3 * 10**12, 10**12)) == 9
     assert 1 < exact_value(Instance.of("krum", 10**12, 1)) < 1 + Fraction(6, 10**12)
+
+
+@pytest.mark.parametrize(("n", "f"), [(6, 1), (10, 3), (12, 2), (16, 5)])
+def test_no_nearby_input_and_no_other_m_beats_krums_value(n, f):
+    generator, value = np.random.default_rng(0), exact_value(Instance.of("krum", n, f))
+    best = 0
+    for worst in WORST_INPUTS:
+        if all(holds_at(condition, {"n": n, "f": f}) for condition in worst.region):
+            points, origin = worst_points(worst, n, f)
+            for scale in np.geomspace(1e-5, 0.1, 60) * points.max():
+                moved = points + generator.normal(size=points.shape) * scale
+                moved[origin, 0] += generator.exponential(5 * scale)
+                for m in (1, 2, n - 2 * f + 1):
+                    best = max(best, rules.ratio(Instance.of("multikrum", n, f, m), moved))
+    assert 0.99 * value < best <= value
