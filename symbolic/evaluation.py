@@ -25,6 +25,12 @@ SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": 
 """The signs of left − right that make each comparison true."""
 
 
+class Chain(sympy.Basic):  # type: ignore[misc]
+    """A conjunction that, unlike sympy.And, never rewrites or drops its parts."""
+
+    is_Relational = False
+
+
 class UndefinedError(ArithmeticError):
     """A division by zero, or the square root of a negative number."""
 
@@ -71,9 +77,9 @@ def holds_at(condition: Condition, point: Point) -> bool:
         difference = value_at(condition.lhs, point) - value_at(condition.rhs, point)
         return sign(difference) in SIGNS[condition.rel_op]
     parts = [holds_at(part, point) for part in condition.args]
+    if isinstance(condition, sympy.And | Chain):
+        return all(parts)
     match type(condition):
-        case sympy.And:
-            return all(parts)
         case sympy.Or:
             return any(parts)
         case sympy.Not:

@@ -33,7 +33,7 @@ FEW_ADVERSARIES = Hypothesis("n > 3f", n > 3 * f)
 def second_branch(selected_adversaries: Expression) -> Expression:
     """The factor that competes with √2 + 1 in the MultiKrum bound."""
     share = selected_adversaries / m
-    return sqrt((n - 2 * f) / m) + sqrt(2 * share) + share
+    return sqrt((n - 2 * f) / m) + sqrt(2 * share, evaluate=False) + share
 
 
 _B = sqrt(n - 2 * f) + sqrt(2 * f)

@@ -76,8 +76,8 @@ class Surd:
     def __pow__(self, exponent: int) -> Number:
         base = self if exponent >= 0 else 1 / self
         result: Number = _ONE
-        for _ in range(abs(exponent)):
-            result = result * base
+        for bit in f"{abs(exponent):b}":
+            result = result * result * (base if bit == "1" else 1)
         return result
 
     def _norm(self) -> Number:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any, TypeAlias
 
 from certbound.errors import InputError
 from certbound.exact import Extended, to_fraction
@@ -14,6 +15,9 @@ from certbound.symbolic.published import (
     MULTIKRUM_LOWER,
     UNIVERSAL_LOWER,
 )
+
+Clusters: TypeAlias = tuple[tuple[Any, Any], ...]
+"""Pairs of a size and a place: numbers here, and symbols in the theorems about these inputs."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,24 @@ def witnesses(instance: Instance, *, epsilon: Fraction | int | str = 0) -> tuple
         found.append(_minority_of_ones(instance))
     for bound in (MULTIKRUM_LOWER, MULTIKRUM_FULL_LOWER):
         if bound.evaluate(instance).applies and instance.f >= 1:
-            found.append(_three_clusters(bound, instance, 1 - shift))
+            found.append(_zeros_then_adversaries(bound, instance, shift))
     return tuple(found)
+
+
+def majority_at_zero(n: Any, f: Any) -> Clusters:
+    """The witness for any rule. Here and below, the last f points are adversarial."""
+    return (f, 1), (n - f, 0)
+
+
+def minority_at_one(n: Any) -> Clusters:
+    """The witness for Krum."""
+    ones = (n - 1) // 2
+    return (ones, 1), (n - ones, 0)
+
+
+def three_clusters(n: Any, f: Any, epsilon: Any) -> Clusters:
+    """The witness for MultiKrum. The zeros are selected first, then the adversaries."""
+    return (f, -1), (n - 2 * f, 0), (f, 1 - epsilon)
 
 
 def _line(*clusters: tuple[int, Fraction | int]) -> tuple[tuple[Fraction, ...], ...]:
@@ -60,21 +80,21 @@ def _two_honest_sets(instance: Instance) -> Witness:
         selection = None if m is None else tuple(range(m))
         return Witness(UNIVERSAL_LOWER, _line((n - f, 0), (f, 1)), selection, math.inf)
     selection = None if m is None else tuple(range(f, f + m))
-    return Witness(UNIVERSAL_LOWER, _line((f, 1), (n - f, 0)), selection, Fraction(f, n - 2 * f))
+    points = _line(*majority_at_zero(n, f))
+    return Witness(UNIVERSAL_LOWER, points, selection, Fraction(f, n - 2 * f))
 
 
 def _minority_of_ones(instance: Instance) -> Witness:
-    ones = (instance.n - 1) // 2
-    points = _line((ones, 1), (instance.n - ones, 0))
+    clusters = minority_at_one(instance.n)
+    ones, points = clusters[0][0], _line(*clusters)
     return Witness(KRUM_LOWER, points, (ones,), Fraction(ones, instance.honest - ones))
 
 
-def _three_clusters(bound: Bound, instance: Instance, place: Fraction) -> Witness:
-    """Honest points at −1 and 0, adversaries at `place`. Zeros are selected first, then they."""
+def _zeros_then_adversaries(bound: Bound, instance: Instance, epsilon: Fraction) -> Witness:
     n, f, m = instance.n, instance.f, instance.m
     assert m is not None
     zeros = n - 2 * f
-    error = Fraction(f, n - f) + place * max(0, m - zeros) / m
+    error = Fraction(f, n - f) + (1 - epsilon) * max(0, m - zeros) / m
     variance = Fraction(f * zeros, (n - f) ** 2)
-    points = _line((f, -1), (zeros, 0), (f, place))
+    points = _line(*three_clusters(n, f, epsilon))
     return Witness(bound, points, tuple(range(f, f + m)), error**2 / variance)

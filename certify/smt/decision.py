@@ -12,7 +12,8 @@ from certbound.certify.smt.solver import Query, Solver, Status, Verdict
 from certbound.symbolic.evaluation import Condition, Point, UndefinedError, holds_at
 
 _CUT_ROUNDS = 16
-_ROUNDS = 40
+_ROUNDS = 60
+_FIRST_SLICE = 0.4
 
 
 @dataclass(frozen=True)
@@ -51,19 +52,20 @@ class Decision:
     verdict: Verdict
     query: Query
     counterexample: Mapping[str, Fraction] | None = None
+    variants: tuple[Query, ...] = ()
 
-    @property
-    def status(self) -> Status:
+    def record(self, solver: Solver) -> None:
         statuses: dict[Verdict, Status] = {"proved": "unsat", "refuted": "sat"}
-        return statuses.get(self.verdict, "unknown")
+        solver.record(self.query, statuses.get(self.verdict, "unknown"), self.variants)
 
 
 class Negation:
     """The SMT problem whose solutions are an obligation's counterexamples."""
 
-    def __init__(self, obligation: Obligation) -> None:
+    def __init__(self, obligation: Obligation, *, name_quotients: bool = False) -> None:
         self.obligation = obligation
-        self._encoder = Encoder()
+        self._cuts: list[str] = []
+        self._encoder = Encoder(name_quotients=name_quotients)
         assumed = [self._encoder.encode(assumption) for assumption in obligation.assumptions]
         fails, undefined = self._encoder.encode(obligation.conclusion, truth=False)
         hazards = [hazard for _, hazard in assumed]
@@ -73,7 +75,8 @@ class Negation:
 
     def query(self, extra: Sequence[str] = (), *, relaxed: bool = False) -> Query:
         logic = "QF_NRA" if relaxed or not self._encoder.integers else "QF_NIRA"
-        commands = (*self._encoder.preamble(relaxed=relaxed), *asserted([*self._formulas, *extra]))
+        formulas = [*self._formulas, *(self._cuts if relaxed else ()), *extra]
+        commands = (*self._encoder.preamble(relaxed=relaxed), *asserted(formulas))
         return Query(f"unsat proves: {self.obligation.title}", logic, commands)
 
     def refuted_at(self, point: Mapping[str, Fraction]) -> Decision:
@@ -89,8 +92,8 @@ class Negation:
             point[name] = Fraction(round(value)) if symbol.is_integer else value
         return point if self.obligation.outcome_at(point) in ("false", "undefined") else None
 
-    def cuts(self, model: Mapping[str, Fraction]) -> list[str]:
-        """Facts about integers that this real model breaks; small values cut off the most."""
+    def cut_off(self, model: Mapping[str, Fraction]) -> bool:
+        """Add facts about integers that this real model breaks; small values cut off the most."""
         names = self._encoder.integers
         singles = [{name: 1} for name in names]
         pairs = [{x: 1, y: -weight} for x, y in permutations(names, 2) for weight in (1, 2, 3)]
@@ -102,36 +105,35 @@ class Negation:
             ]
             if broken := [(form, value) for form, value in valued if value.denominator != 1]:
                 cuts.append(integer_cut(*min(broken, key=lambda item: abs(item[1]))))
-        return cuts
+        self._cuts += cuts
+        return bool(cuts)
 
 
 def decide(obligation: Obligation, solver: Solver, *, rounds: int = _ROUNDS) -> Decision:
-    """Try the real relaxation, tightened by cuts, then the integers; each round gets longer.
+    """Try both encodings and both of z3's engines, on the reals and then on the integers.
 
+    Running times are heavy-tailed, so many short tries beat a long one; each round is longer.
     No real solution means no integer one. A real solution means nothing until it is replayed.
     """
-    negation = Negation(obligation)
-    exact = negation.query()
-    cuts: list[str] = []
-
-    def attempt(query: Query, variant: int) -> Decision | Mapping[str, Fraction]:
-        answer = solver.ask(query, seconds=1.5**variant, variant=variant)
-        if answer.status == "unsat":
-            return Decision("proved", query)
-        if answer.status == "sat" and (point := negation.replay(answer.model)) is not None:
-            return negation.refuted_at(point)
-        return answer.model
-
-    for variant in range(rounds):
-        for _ in range(_CUT_ROUNDS):
-            found = attempt(negation.query(cuts, relaxed=True), variant)
-            if isinstance(found, Decision):
-                return found
-            if not (fresh := negation.cuts(found)):
-                break
-            cuts += fresh
-        if exact.logic != "QF_NRA" and isinstance(found := attempt(exact, variant), Decision):
-            return found
+    negations = [Negation(obligation, name_quotients=named) for named in (True, False)]
+    if negations[0].query() == negations[1].query():
+        del negations[0]
+    exact = negations[-1].query()
+    for turn in range(rounds):
+        tries = [(x, True, 2 * turn + engine) for x in negations for engine in (0, 1)]
+        if exact.logic != "QF_NRA":
+            tries.append((negations[-1], False, turn))
+        for negation, relaxed, variant in tries:
+            for _ in range(_CUT_ROUNDS):
+                query = negation.query(relaxed=relaxed)
+                answer = solver.ask(query, seconds=_FIRST_SLICE * 1.3**turn, variant=variant)
+                if answer.status == "unsat":
+                    others = (x.query(relaxed=True) for x in negations if x is not negation)
+                    return Decision("proved", query, variants=tuple(others))
+                if answer.status == "sat" and (point := negation.replay(answer.model)) is not None:
+                    return negation.refuted_at(point)
+                if not (relaxed and negation.cut_off(answer.model)):
+                    break
         if solver.deadline.expired:
             break
     return Decision("unknown", exact)

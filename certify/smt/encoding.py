@@ -15,7 +15,7 @@ from functools import reduce
 import sympy
 
 from certbound.certify.smt.smtlib import all_of, any_of, declare, implies, numeral, product, total
-from certbound.symbolic.evaluation import Condition, Expression, split_exponent
+from certbound.symbolic.evaluation import Chain, Condition, Expression, split_exponent
 
 _OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
 _MOST_CASES = 8
@@ -38,9 +38,14 @@ _Term = list[_Case]
 
 
 class Encoder:
-    """One set of variables and definitions, shared by the conditions of one query."""
+    """One set of variables and definitions, shared by the conditions of one query.
 
-    def __init__(self) -> None:
+    With `name_quotients`, each quotient, min, max and base of a power gets a variable, for a low
+    degree. Without, there are fewer variables. Each form is quick on claims that stall the other.
+    """
+
+    def __init__(self, *, name_quotients: bool = False) -> None:
+        self._name_quotients = name_quotients
         self.integers: list[str] = []
         self._reals: list[str] = []
         self._definitions: list[str] = []
@@ -72,9 +77,9 @@ class Encoder:
             return any_of(all_of([case.guard, _compare(case, relation)]) for case in difference)
         conjunction, disjunction = (all_of, any_of) if truth else (any_of, all_of)
         parts = condition.args
+        if isinstance(condition, sympy.And | Chain):
+            return conjunction([self._formula(part, truth) for part in parts])
         match type(condition):
-            case sympy.And:
-                return conjunction([self._formula(part, truth) for part in parts])
             case sympy.Or:
                 return disjunction([self._formula(part, truth) for part in parts])
             case sympy.Not:
@@ -85,16 +90,33 @@ class Encoder:
         raise TypeError(f"cannot encode {condition!r}")
 
     def _term(self, expression: Expression) -> _Term:
+        term = self._factor(expression)
+        if not self._name_quotients:
+            return term
+        return [case if _defined(case) == "true" else self._named(case) for case in term]
+
+    def _named(self, case: _Case) -> _Case:
+        def meaning(name: str) -> str:
+            return implies(_defined(case), _compare(_minus(case, _Case(name)), "=="))
+
+        key = (case.numerator, case.denominator)
+        return _Case(self._variable("quotient", key, meaning), guard=case.guard)
+
+    def _factor(self, expression: Expression) -> _Term:
         if expression.is_Rational:
             below = () if expression.q == 1 else (numeral(int(expression.q)),)
             return [_Case(numeral(int(expression.p)), below, whole=True)]
         if expression.is_Symbol:
             return [self._symbol(expression)]
         if expression.is_Pow:
-            return self._power(self._term(expression.base), *split_exponent(expression.exp))
+            power, roots = split_exponent(expression.exp)
+            base = self._term(expression.base)
+            if self._name_quotients and power > 1 and not roots:
+                base = [self._named(x) if "(" in x.numerator and not x.whole else x for x in base]
+            return self._power(base, power, roots)
         if isinstance(expression, sympy.Piecewise):
             return self._piecewise(expression)
-        parts = [self._term(part) for part in expression.args]
+        parts = list(map(self._factor if expression.is_Mul else self._term, expression.args))
         match type(expression):
             case sympy.Add | sympy.Mul:
                 operation = _plus if expression.is_Add else _times
@@ -165,6 +187,17 @@ class Encoder:
         return self._settle(combine(a, b) for a in left for b in right)
 
     def _extreme(self, left: _Term, right: _Term, relation: str) -> _Term:
+        if self._name_quotients and len(left) == len(right) == 1:
+            pair = (left[0], right[0])
+
+            def meaning(name: str) -> str:
+                gaps = [_minus(_Case(name), case) for case in pair]
+                attained = any_of(_compare(gap, "==") for gap in gaps)
+                bounded = all_of(_compare(gap, relation) for gap in gaps)
+                return implies(_defined(_plus(*pair)), all_of([bounded, attained]))
+
+            name = self._variable("extreme", (pair, relation), meaning)
+            return [_Case(name, (), *_joint(*pair))]
         return self._settle(
             _guarded(winner, difference.guard, _compare(difference, outcome))
             for a in left
@@ -212,10 +245,11 @@ class Encoder:
     def _rounded(self, value: Expression, *, up: bool) -> _Term:
         """Floor or ceiling. An integer over a small constant is split by its remainder."""
         dividend, modulus = sympy.fraction(sympy.together(value))
-        if modulus.is_Integer and 1 <= modulus <= _LARGEST_MODULUS:
+        shift, dividend = dividend.as_coeff_Add()
+        if modulus.is_Integer and shift.is_Integer and 1 <= modulus <= _LARGEST_MODULUS:
             top, *others = self._term(dividend)
             if top.whole and not top.denominator and top.guard == "true" and not others:
-                return self._by_remainder(top.numerator, int(modulus), up)
+                return self._by_remainder(top.numerator, int(shift), int(modulus), up)
         cases = []
         for case in self._term(value):
             floor = _Case(self._floor(_negative(case) if up else case), (), case.guard, True)
@@ -230,23 +264,30 @@ class Encoder:
 
         return self._variable("floor", (case.numerator, case.denominator), meaning)
 
-    def _by_remainder(self, dividend: str, modulus: int, up: bool) -> _Term:
+    def _by_remainder(self, dividend: str, shift: int, modulus: int, up: bool) -> _Term:
+        """Rounds (dividend + shift)/modulus. All shifts share one quotient, hence one parity."""
+
         def leaves(name: str, remainder: int) -> str:
-            return (
-                f"(= {dividend} {total([product([numeral(modulus), name]), numeral(remainder)])})"
-            )
+            multiple = product([numeral(modulus), name])
+            return f"(= {dividend} {total([multiple, numeral(remainder)])})"
 
         floor = self._variable(
             "floor",
             (dividend, modulus),
             lambda name: any_of(leaves(name, remainder) for remainder in range(modulus)),
         )
-        if not up:
-            return [_Case(floor, whole=True)]
-        inexact = any_of(leaves(floor, remainder) for remainder in range(1, modulus))
+        guards: dict[int, list[str]] = {}
+        for remainder in range(modulus):
+            carry = (math.ceil if up else math.floor)(Fraction(remainder + shift, modulus))
+            guards.setdefault(carry, []).append(leaves(floor, remainder))
         return [
-            _Case(floor, (), leaves(floor, 0), True),
-            _Case(total([floor, "1.0"]), (), inexact, True),
+            _Case(
+                total([floor, numeral(carry)]),
+                (),
+                any_of(ways if len(guards) > 1 else ["true"]),
+                True,
+            )
+            for carry, ways in guards.items()
         ]
 
 

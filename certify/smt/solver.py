@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -23,11 +23,14 @@ Crosscheck: TypeAlias = Literal["agrees", "undecided"]
 
 WORKER = (sys.executable, "-P", str(Path(__file__).with_name("worker.py")))
 
-_GRACE = 1.0
-"""Seconds for a solver to start and to notice its own time limit, before it is killed."""
+_GRACE = 0.5
+"""Seconds for a solver to notice its own time limit, before it is killed."""
+
+_START_UP = 10.0
 
 _LONGEST_QUERY = 86_400.0
-_CROSSCHECK_SLICES = (2.0, 2.0, 10.0, 10.0)
+_CROSSCHECK_SLICES = ((1.0, 0.0), (1.0, 0.0), (8.0, 0.05), (8.0, 0.05))
+"""cvc5's tries: so many seconds, or this share of the time left if that is more."""
 
 
 @dataclass(frozen=True)
@@ -92,13 +95,15 @@ class Solver:
         """z3's answer. Another `variant` searches in another order."""
         return self._run("z3", query, seconds, variant)
 
-    def record(self, query: Query, status: Status) -> None:
+    def record(self, query: Query, status: Status, variants: Sequence[Query] = ()) -> None:
+        """`variants` are other encodings: unsat on any of them confirms an unsat."""
         self._recorded += 1
         if self._smtlib is not None:
             self._scripts.append(query.script(status))
         if not self._crosscheck:
             return
-        for variant, seconds in enumerate(_CROSSCHECK_SLICES if status != "unknown" else ()):
+        for variant, (least, share) in enumerate(_CROSSCHECK_SLICES if status != "unknown" else ()):
+            seconds = max(least, share * self.deadline.remaining) if share else least
             second = self._run("cvc5", query, seconds, variant).status
             if second == status:
                 return
@@ -107,6 +112,9 @@ class Solver:
                     f"SOLVERS DISAGREE on {query.title!r}: z3 says {status} and cvc5 says "
                     f"{second}. Trust neither; export the query with --smtlib and report it"
                 )
+            for other in variants if status == "unsat" else ():
+                if self._run("cvc5", other, seconds, variant).status == "unsat":
+                    return
         self.unconfirmed += 1
 
     def _run(self, solver: str, query: Query, seconds: float, variant: int) -> Answer:
@@ -116,8 +124,10 @@ class Solver:
         if self._worker is None:
             self._worker = _Worker()
         request = {"solver": solver, "script": query.script(), "variant": variant}
+        patience = seconds + (_GRACE if solver in self._worker.loaded else _START_UP)
+        self._worker.loaded.add(solver)
         line = self._worker.exchange(
-            json.dumps({**request, "seconds": seconds}), seconds + _GRACE, self.deadline
+            json.dumps({**request, "seconds": seconds}), patience, self.deadline
         )
         if line is None:
             self._stop()
@@ -149,6 +159,7 @@ class _Worker:
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
         self._thread: threading.Thread | None = None
+        self.loaded: set[str] = set()
 
     def exchange(self, request: str, seconds: float, deadline: Deadline) -> bytes | None:
         """The reply, or None if time runs out or the process dies."""

@@ -16,8 +16,8 @@ ADMISSIBLE = (n >= 2, f >= 0, n > 2 * f, m >= 1, m <= n - f)
 class Theorem:
     """One line of `certbound theorems`. It is proved when all its obligations are.
 
-    Tests require that the page exists and names the theorem, that each obligation's assumptions
-    can be met, and that cvc5 proves each obligation too. Small steps keep both solvers quick.
+    Tests require that the page exists and names the theorem, and that each obligation's assumptions
+    can be met. CI has cvc5 prove each obligation too: small steps keep both solvers quick.
     """
 
     name: str

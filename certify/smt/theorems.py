@@ -6,8 +6,11 @@ from fractions import Fraction
 from typing import Any
 
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
+from certbound.certify.smt.catalogue_theorems import CATALOGUE_THEOREMS
 from certbound.certify.smt.decision import Decision, decide
 from certbound.certify.smt.exact_theorems import EXACT_THEOREMS
+from certbound.certify.smt.lower_bound_theorems import LOWER_BOUND_THEOREMS
+from certbound.certify.smt.score_lemmas import LARGEST_N, check_lemma, small_lemmas
 from certbound.certify.smt.solver import (
     Crosscheck,
     Solver,
@@ -16,12 +19,20 @@ from certbound.certify.smt.solver import (
     joint_verdict,
 )
 from certbound.certify.smt.theorem import Theorem
+from certbound.certify.smt.upper_bound_theorems import UPPER_BOUND_THEOREMS
 from certbound.errors import InputError
 from certbound.interval import Evidence
 from certbound.output import PathLike
 from certbound.report import Report, View
 
-THEOREMS: tuple[Theorem, ...] = (*EXACT_THEOREMS,)
+THEOREMS: tuple[Theorem, ...] = (
+    *CATALOGUE_THEOREMS,
+    *LOWER_BOUND_THEOREMS,
+    *UPPER_BOUND_THEOREMS,
+    *EXACT_THEOREMS,
+)
+
+SCORE_LEMMAS = "score-lemmas"
 
 
 @dataclass(frozen=True)
@@ -33,20 +44,16 @@ class TheoremResult:
     page: str
     steps: int
     verdict: Verdict
+    evidence: Evidence | None
     failed_step: str | None
     counterexample: Mapping[str, Fraction] | None
     crosscheck: Crosscheck | None
-
-    @property
-    def evidence(self) -> Evidence | None:
-        return Evidence.PROVED if self.verdict == "proved" else None
 
     def to_json(self) -> dict[str, Any]:
         point = self.counterexample
         return {
             **vars(self),
             "page": f"proofs_notes/{self.page}",
-            "evidence": self.evidence,
             "counterexample": None if point is None else {x: str(point[x]) for x in point},
         }
 
@@ -69,7 +76,7 @@ class Theorems(Report):
         return {"verdict": self.verdict, "crosscheck": self.crosscheck, "theorems": listed}
 
     def _view(self) -> View:
-        rows = [(x.verdict, x.name, f"z3 ×{x.steps}", x.statement) for x in self.results]
+        rows = [(x.name, x.evidence or x.verdict, x.statement) for x in self.results]
         notes = []
         for result in self.results:
             point = ", ".join(f"{x} = {y}" for x, y in (result.counterexample or {}).items())
@@ -79,58 +86,66 @@ class Theorems(Report):
                 notes.append(f"{result.name}: “{result.failed_step}” is undecided")
             elif result.crosscheck == "undecided":
                 notes.append(f"{result.name}: cvc5 did not confirm it")
-        proved = sum(result.verdict == "proved" for result in self.results)
-        title = f"{self.verdict}: z3 proved the steps of {proved} of {len(self.results)} theorems"
+        done = [result.steps for result in self.results if result.verdict == "proved"]
+        title = f"{self.verdict}: z3 checked {len(done)} of {len(self.results)} theorems"
+        title += f", in {sum(done)} steps"
         return View(title, rows=rows, notes=notes + crosscheck_notes(self.crosscheck))
 
 
 def theorems(
     names: Sequence[str] = (),
     *,
-    time_limit: float = DEFAULT_TIME_LIMIT,
+    time_limit: float | None = None,
     crosscheck: bool = False,
     smtlib: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Theorems:
-    """Prove the catalogue's theorems for all n, f and m: all of them, or those named."""
-    known = {theorem.name: theorem for theorem in THEOREMS}
+    """Prove the catalogue's theorems for all n, f and m: all of them, or those named.
+
+    The default time limit is 60 s, or 600 s with `crosscheck`, where a slow machine must not fail.
+    """
+    if time_limit is None:
+        time_limit = DEFAULT_TIME_LIMIT * (10 if crosscheck else 1)
+    by_name = {theorem.name: theorem for theorem in THEOREMS}
+    known = [*by_name, SCORE_LEMMAS]
     wanted = [names] if isinstance(names, str) else list(names)
     for name in wanted:
         if name not in known:
             raise InputError(f"no theorem is called {name!r}: choose from {', '.join(known)}")
-    chosen = [known[name] for name in dict.fromkeys(wanted or known)]
+    chosen = dict.fromkeys(wanted or known)
     with (
         Deadline(time_limit) as deadline,
         Solver(deadline, crosscheck=crosscheck, smtlib=smtlib) as solver,
     ):
-        return run_theorems(chosen, solver, progress)
+        results = run_theorems([by_name[x] for x in chosen if x in by_name], solver, progress)
+        if SCORE_LEMMAS in chosen:
+            results += (_run_score_lemmas(solver, progress),)
+        return Theorems(results, solver.crosscheck)
 
 
 def run_theorems(
     chosen: Sequence[Theorem], solver: Solver, progress: Progress | None = None
-) -> Theorems:
+) -> tuple[TheoremResult, ...]:
     """Every step gets a short try first, so that one hard step cannot starve the others."""
     steps = [(theorem, step) for theorem in chosen for step in theorem.obligations]
     decisions: dict[int, Decision] = {}
-    for patience in ({"rounds": 2}, {}):
+    for patience in ({"rounds": 1}, {"rounds": 4}, {}):
         for index, (theorem, step) in enumerate(steps):
             if index not in decisions or decisions[index].verdict == "unknown":
                 if progress:
                     progress(f"{theorem.name}: {step.title}")
                 decisions[index] = decide(step, solver, **patience)
     in_order = iter(decisions.values())
-    results = tuple(
+    return tuple(
         _conclude(theorem, [next(in_order) for _ in theorem.obligations], solver)
         for theorem in chosen
     )
-    return Theorems(results, solver.crosscheck)
 
 
 def _conclude(theorem: Theorem, decisions: Sequence[Decision], solver: Solver) -> TheoremResult:
     unconfirmed = solver.unconfirmed
     for decision in decisions:
-        solver.record(decision.query, decision.status)
-    crosscheck: Crosscheck = "agrees" if solver.unconfirmed == unconfirmed else "undecided"
+        decision.record(solver)
     verdict = joint_verdict(decision.verdict for decision in decisions)
     failures = (
         (step.title, decision.counterexample)
@@ -144,7 +159,36 @@ def _conclude(theorem: Theorem, decisions: Sequence[Decision], solver: Solver) -
         page=theorem.page,
         steps=len(decisions),
         verdict=verdict,
+        evidence=Evidence.PROVED if verdict == "proved" else None,
         failed_step=failed_step,
         counterexample=counterexample,
-        crosscheck=None if solver.crosscheck is None else crosscheck,
+        crosscheck=_crosscheck_since(unconfirmed, solver),
     )
+
+
+def _run_score_lemmas(solver: Solver, progress: Progress | None) -> TheoremResult:
+    unconfirmed = solver.unconfirmed
+    checked = {}
+    for lemma in small_lemmas():
+        if progress:
+            progress(lemma.query.title)
+        checked[lemma.query.title] = check_lemma(lemma, solver)
+    verdict = joint_verdict(result.verdict or "unknown" for result in checked.values())
+    failed = next((x for x in checked if checked[x].verdict == verdict != "proved"), None)
+    return TheoremResult(
+        name=SCORE_LEMMAS,
+        statement=f"for n ≤ {LARGEST_N}, selection follows the scores, whose mean is at most 2Σ",
+        page="score-lemmas.md",
+        steps=len(checked),
+        verdict=verdict,
+        evidence=Evidence.SEARCHED if verdict == "proved" else None,
+        failed_step=failed,
+        counterexample=None if failed is None else checked[failed].counterexample,
+        crosscheck=_crosscheck_since(unconfirmed, solver),
+    )
+
+
+def _crosscheck_since(unconfirmed: int, solver: Solver) -> Crosscheck | None:
+    if solver.crosscheck is None:
+        return None
+    return "agrees" if solver.unconfirmed == unconfirmed else "undecided"

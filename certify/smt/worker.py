@@ -3,7 +3,6 @@
 import faulthandler
 import json
 import sys
-from fractions import Fraction
 from typing import Any
 
 ORPHAN_SECONDS = 5
@@ -17,13 +16,15 @@ def ask_z3(script: str, milliseconds: int, variant: int) -> Reply:
 
     # A fresh context makes the search independent of earlier queries.
     context = z3.Context()
-    if "(set-logic QF_NRA)" in script:
+    if "(set-logic QF_NRA)" in script and variant % 2 == 0:
         tactic = z3.Tactic("qfnra-nlsat", context)
         if variant:
             tactic = z3.With(tactic, shuffle_vars=True, reorder=False, seed=variant)
         solver = tactic.solver()
+    elif "(set-logic QF_BV)" in script:
+        solver = z3.SolverFor("QF_BV", ctx=context)
     else:
-        solver = z3.Solver(ctx=context)
+        solver = z3.SimpleSolver(ctx=context)
         solver.set(random_seed=variant)
     solver.set(timeout=milliseconds)
     solver.from_string(script)
@@ -35,10 +36,8 @@ def ask_z3(script: str, milliseconds: int, variant: int) -> Reply:
             value = model[constant]
             if z3.is_algebraic_value(value):
                 value = value.approx(40)
-            if z3.is_int_value(value) or z3.is_rational_value(value):
+            if z3.is_int_value(value) or z3.is_rational_value(value) or z3.is_bv_value(value):
                 values[constant.name()] = value.as_string()
-            elif z3.is_bool(value):
-                values[constant.name()] = str(Fraction(z3.is_true(value)))
     return status, values
 
 

@@ -1,0 +1,246 @@
+"""The algebra in the proofs of the published upper bounds. The pages join the steps up.
+
+A statement about vectors is checked for one coordinate, and one about a sum of any length as the
+step of an induction. `sigma` is √Σ.
+"""
+
+from sympy import And, Eq, Min, Rational, sqrt, symbols
+
+from certbound.certify.smt.envelope import ENVELOPES
+from certbound.certify.smt.theorem import ADMISSIBLE, Obligation, Theorem, hypotheses_of
+from certbound.symbolic.entry import f, kappa, m, n
+from certbound.symbolic.published import (
+    MEDIAN_UPPER,
+    MIXING_UPPER,
+    MULTIKRUM_UPPER,
+    TRIMMED_MEAN_UPPER,
+    C,
+    K,
+    R,
+)
+
+a, b, x, y, t, error, sigma = symbols("a b x y t error sigma", real=True)
+sum_a, sum_b, squares_a, squares_b = symbols("sum_a sum_b squares_a squares_b", real=True)
+score, variance, scale, share, u = symbols("score variance scale share u", real=True)
+near, chosen = symbols("near chosen", integer=True)
+
+h = n - f
+_MAJORITY = (n >= 2, f >= 0, n > 2 * f)
+_KRUM_PAGE = MULTIKRUM_UPPER.page
+
+_MEAN_VARIANCE = Theorem(
+    name="mean-variance",
+    statement="the mean of ‖x−y‖² over A × B is ‖mean A − mean B‖² + Σ_A + Σ_B",
+    page=_KRUM_PAGE,
+    obligations=(
+        Obligation(
+            "adding x to A keeps the formula for the sum of (x - y)^2",
+            (),
+            Eq(
+                squares_a - 2 * y * sum_a + a * y**2 + (x - y) ** 2,
+                squares_a + x**2 - 2 * y * (sum_a + x) + (a + 1) * y**2,
+            ),
+        ),
+        Obligation(
+            "the double sum in terms of means and variances",
+            (a >= 1, b >= 1),
+            Eq(
+                (b * squares_a - 2 * sum_a * sum_b + a * squares_b) / (a * b),
+                (sum_a / a - sum_b / b) ** 2
+                + (squares_a - sum_a**2 / a) / a
+                + (squares_b - sum_b**2 / b) / b,
+            ),
+        ),
+    ),
+)
+
+_CAUCHY_SCHWARZ = Theorem(
+    name="cauchy-schwarz",
+    statement="the square of a sum of a terms is at most a times the sum of their squares",
+    page=_KRUM_PAGE,
+    obligations=(
+        Obligation(
+            "adding a term keeps the inequality",
+            (a >= 1, sum_a**2 <= a * squares_a),
+            (sum_a + x) ** 2 <= (a + 1) * (squares_a + x**2),
+        ),
+    ),
+)
+
+_YOUNG_FACTOR = 2 * (1 + t) + 1 + 1 / t
+_YOUNG = Theorem(
+    name="young",
+    statement="Young's inequality; its best parameter is t = 1/√2, which gives (√2+1)²",
+    page=_KRUM_PAGE,
+    obligations=(
+        Obligation("the inequality", (t > 0,), (x + y) ** 2 <= (1 + t) * x**2 + (1 + 1 / t) * y**2),
+        Obligation("no parameter does better", (t > 0,), C**2 <= _YOUNG_FACTOR),
+        Obligation("the best parameter", (Eq(t, 1 / sqrt(2)),), Eq(_YOUNG_FACTOR, C**2)),
+    ),
+)
+
+_OVERLAP = (
+    Obligation(
+        "n - f neighbours include n - 2f honest points",
+        (*_MAJORITY, h - near <= f),
+        And(near >= n - 2 * f, h / near <= K),
+    ),
+)
+
+_KRUM = Theorem(
+    name="krum-upper",
+    statement="κ* ≤ (√2+1)²(n−f)/(n−2f) for every m, and so Krum's κ* ≤ 6(n−f)/(n−2f)",
+    page=_KRUM_PAGE,
+    obligations=(
+        *_OVERLAP,
+        Obligation(
+            "a mean score of at most twice the variance",
+            (
+                t > 0,
+                scale >= 0,
+                score <= 2 * variance,
+                error <= scale * ((1 + t) * score + (1 + 1 / t) * variance),
+            ),
+            error <= scale * _YOUNG_FACTOR * variance,
+        ),
+        Obligation("the parameter t = 1 gives 6", (Eq(t, 1),), Eq(_YOUNG_FACTOR, 6)),
+    ),
+)
+
+_MULTIKRUM = Theorem(
+    name="multikrum-upper",
+    statement="the second branch of the MultiKrum upper bound, with f or with min(m, f)",
+    page=_KRUM_PAGE,
+    obligations=(
+        *_OVERLAP,
+        *(envelope.shape() for envelope in ENVELOPES.values()),
+        Obligation(
+            "the honest part",
+            (*ADMISSIBLE, chosen >= 0, chosen <= m),
+            (m - chosen) * h / m**2 <= K * (n - 2 * f) / m,
+        ),
+        Obligation(
+            "the share of selected adversaries",
+            (*ADMISSIBLE, chosen >= 0, chosen <= f, chosen <= m),
+            And(chosen / m <= Min(m, f) / m, Min(m, f) / m <= f / m),
+        ),
+        Obligation(
+            "the roots of their scores",
+            (sigma >= 0, share >= 0, share <= u, score <= 2 * sigma**2, x**2 <= share * score),
+            x**2 <= 2 * u * sigma**2,
+        ),
+        Obligation(
+            "squaring the triangle inequality",
+            (error >= 0, scale >= 0, error <= sqrt(scale) * x * sigma),
+            error**2 <= scale * x**2 * sigma**2,
+        ),
+    ),
+)
+
+_MEDIAN = Theorem(
+    name="median-upper",
+    statement="the geometric and the coordinate median have κ* ≤ 4((n−f)/(n−2f))²",
+    page=MEDIAN_UPPER.page,
+    obligations=(
+        Obligation(
+            "the median costs no more than the honest mean",
+            (*_MAJORITY, (h * error - sum_a) + (sum_b - f * error) <= sum_a + sum_b),
+            (n - 2 * f) * error <= 2 * sum_a,
+        ),
+        Obligation(
+            "dividing by n - 2f",
+            (*_MAJORITY, sum_a <= h * sigma, (n - 2 * f) * error <= 2 * sum_a),
+            error <= 2 * K * sigma,
+        ),
+        Obligation("squaring", (error >= 0, error <= x * sigma), error**2 <= x**2 * sigma**2),
+        Obligation("the closed form", _MAJORITY, MEDIAN_UPPER.expression >= (2 * K) ** 2),
+    ),
+)
+
+_TRIMMED_MEAN = Theorem(
+    name="trimmed-mean-upper",
+    statement="the trimmed mean has κ* ≤ 6f(n−f)/(n−2f)²",
+    page=TRIMMED_MEAN_UPPER.page,
+    obligations=(
+        Obligation(
+            "the mean of a of a + b centred values",
+            (a >= 1, b >= 1, Eq(a * x + b * y, 0), a * x**2 + b * y**2 <= (a + b) * variance),
+            x**2 <= b / a * variance,
+        ),
+        Obligation(
+            "the published constant is larger",
+            hypotheses_of(TRIMMED_MEAN_UPPER),
+            TRIMMED_MEAN_UPPER.expression >= R,
+        ),
+    ),
+)
+
+_MIXING = Theorem(
+    name="mixing-upper",
+    statement="after nearest-neighbour mixing, a rule with coefficient κ has 8f(κ+1)/(n−f)",
+    page=MIXING_UPPER.page,
+    obligations=(
+        Obligation(
+            "the rule's error plus the shift of the mean",
+            (kappa >= 0, variance >= 0, x**2 <= kappa * variance),
+            (x + y) ** 2 <= (kappa + 1) * (variance + y**2),
+        ),
+        Obligation(
+            "the constant",
+            hypotheses_of(MIXING_UPPER),
+            Eq((kappa + 1) * (2 * f / h**2) * 2 * (2 * h), MIXING_UPPER.expression),
+        ),
+    ),
+)
+
+smoothness, gradient, step, drop, noise = symbols("L gradient step drop noise", real=True)
+steps, gap = symbols("T gap", real=True)
+
+_DESCENT = Theorem(
+    name="descent",
+    statement="robust gradient descent with step 1/L has mean ‖∇g‖² ≤ 2LΔ/T + κG²",
+    page="robust-descent.md",
+    obligations=(
+        Obligation(
+            "completing the square",
+            (smoothness > 0,),
+            Eq(
+                gradient * step / smoothness - Rational(1, 2) * step**2 / smoothness,
+                (gradient**2 - (step - gradient) ** 2) / (2 * smoothness),
+            ),
+        ),
+        Obligation(
+            "one step",
+            (
+                smoothness > 0,
+                kappa >= 0,
+                variance <= noise,
+                error <= kappa * variance,
+                drop >= (x - error) / (2 * smoothness),
+            ),
+            x <= 2 * smoothness * drop + kappa * noise,
+        ),
+        Obligation(
+            "averaging the telescoped sum",
+            (
+                smoothness > 0,
+                steps >= 1,
+                drop <= gap,
+                sum_a <= 2 * smoothness * drop + steps * kappa * noise,
+            ),
+            sum_a / steps <= 2 * smoothness * gap / steps + kappa * noise,
+        ),
+    ),
+)
+
+UPPER_BOUND_THEOREMS = (
+    _MEAN_VARIANCE,
+    _CAUCHY_SCHWARZ,
+    _YOUNG,
+    _KRUM,
+    _MULTIKRUM,
+    _MEDIAN,
+    _TRIMMED_MEAN,
+    _MIXING,
+    _DESCENT,
+)
