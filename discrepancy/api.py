@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
@@ -12,7 +13,7 @@ from certbound.certify.certificate import issue
 from certbound.discrepancy import lattice, proofs
 from certbound.discrepancy.cover import Sweeper, improve
 from certbound.discrepancy.disc_search import search_disc
-from certbound.discrepancy.herdisc_search import search_herdisc
+from certbound.discrepancy.herdisc_search import Hardest, search_herdisc
 from certbound.discrepancy.problem import Problem
 from certbound.discrepancy.results import AlphaRelation, DiscrepancyResult
 from certbound.discrepancy.rounding import Rounded
@@ -61,14 +62,15 @@ def disc(
         upper,
         found.reason,
     )
-    if not certify:
-        return result
-    if progress is not None:
-        progress("writing and checking the certificate")
-    below = proofs.prove_lower_bound(
-        exact, result.columns, result.norm, problem.alpha, lower, hurry=deadline.expired
-    )
-    return _certified(result, exact, *below, {"colouring": proofs.colouring_text(result.colouring)})
+
+    def certified(hurry: bool) -> DiscrepancyResult:
+        below = proofs.prove_lower_bound(
+            exact, result.columns, result.norm, problem.alpha, lower, hurry=hurry
+        )
+        above = {"colouring": proofs.colouring_text(result.colouring)}
+        return _certified(result, exact, *below, above)
+
+    return _patiently(certified, deadline, progress) if certify else result
 
 
 def herdisc(
@@ -86,7 +88,8 @@ def herdisc(
         matrix, norm, alpha, time_limit, jobs, certify, hereditary=True
     )
     with Deadline(time_limit) as deadline:
-        return _herdisc(exact, problem, deadline, cores, certify, progress)
+        found = _search_herdisc(exact, problem, deadline, cores, certify, progress)
+    return _herdisc_result(exact, problem, found, deadline, certify, progress)
 
 
 def alpha_relation(
@@ -108,11 +111,14 @@ def alpha_relation(
     exact, problem, cores = _prepare(
         matrix, norm, alpha, time_limit, jobs, certify, hereditary=True
     )
+    whole = replace(problem, alpha=Fraction(1))
     with Deadline(time_limit / 2) as first:
-        full = _herdisc(exact, replace(problem, alpha=Fraction(1)), first, cores, False, progress)
+        found = _search_herdisc(exact, whole, first, cores, False, progress)
+    full = _herdisc_result(exact, whole, found, first, False, progress)
     with Deadline(max(time_limit / 2, time_limit - first.elapsed)) as second:
         second.interrupted = first.interrupted
-        partial = _herdisc(exact, problem, second, cores, certify, progress)
+        found = _search_herdisc(exact, problem, second, cores, certify, progress)
+    partial = _herdisc_result(exact, problem, found, second, certify, progress)
     return AlphaRelation(partial, full, partial_rounds(problem.width, problem.alpha))
 
 
@@ -180,16 +186,26 @@ def _require_certifiable(matrix: Matrix, problem: Problem) -> None:
         )
 
 
-def _herdisc(
+def _search_herdisc(
     matrix: Matrix,
     problem: Problem,
     deadline: Deadline,
     cores: int,
     certify: bool,
     progress: Progress | None,
-) -> DiscrepancyResult:
+) -> Hardest:
     record, report = certify and proofs.can_cover(matrix), _reporter(problem, progress)
-    found = search_herdisc(problem, deadline, cores, record=record, report=report)
+    return search_herdisc(problem, deadline, cores, record=record, report=report)
+
+
+def _herdisc_result(
+    matrix: Matrix,
+    problem: Problem,
+    found: Hardest,
+    deadline: Deadline,
+    certify: bool,
+    progress: Progress | None,
+) -> DiscrepancyResult:
     above = Evidence.SEARCHED if found.swept else Evidence.PROVED
     unit = problem.unit
     result = DiscrepancyResult(
@@ -203,16 +219,32 @@ def _herdisc(
         problem.restricted(found.columns).value(found.colouring) * unit,
         found.reason,
     )
-    if not certify:
-        return result
-    if progress is not None:
-        progress("writing and checking the certificate")
-    value, columns = found.witness
-    lower, proof = proofs.prove_lower_bound(
-        matrix, columns, result.norm, problem.alpha, value * unit, hurry=deadline.expired
-    )
-    cover = None if found.cover is None else proofs.cover_proof(found.cover, problem.width)
-    return _certified(result, matrix, lower, proof and {"columns": columns, "proof": proof}, cover)
+
+    def certified(hurry: bool) -> DiscrepancyResult:
+        value, columns = found.witness
+        lower, proof = proofs.prove_lower_bound(
+            matrix, columns, result.norm, problem.alpha, value * unit, hurry=hurry
+        )
+        below = proof and {"columns": columns, "proof": proof}
+        if hurry or found.cover is None:
+            return _certified(result, matrix, lower, below, None)
+        return _certified(
+            result, matrix, lower, below, proofs.cover_proof(found.cover, problem.width)
+        )
+
+    return _patiently(certified, deadline, progress) if certify else result
+
+
+def _patiently(
+    certified: Callable[[bool], DiscrepancyResult], deadline: Deadline, progress: Progress | None
+) -> DiscrepancyResult:
+    """The full proof if there was time to spare. Ctrl-C settles for one that checks quickly."""
+    if not deadline.expired:
+        with suppress(KeyboardInterrupt):
+            if progress is not None:
+                progress("writing and checking the certificate")
+            return certified(False)
+    return certified(True)
 
 
 def _certified(

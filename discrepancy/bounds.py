@@ -1,4 +1,4 @@
-"""Bounds that need no search, in a problem's units. See proofs_notes/discrepancy_bounds.md."""
+"""Bounds that need no search, in a problem's units. See proofs_notes/discrepancy-bounds.md."""
 
 import math
 from fractions import Fraction

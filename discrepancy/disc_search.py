@@ -172,7 +172,8 @@ class _Search:
             if self._cost(tree) > 5 * _SLICE and self.problem.width <= PLANNED_COLUMNS:
                 tree = tree.smallest_variant()
             if self._cost(tree) > 5 * _SLICE and self._low_rank and not self.over:
-                tree = min([tree, *lattice.lattice_trees(self.problem, target)], key=self._cost)
+                trees: list[Plan] = [tree, *lattice.lattice_trees(self.problem, target)]
+                tree = min(trees, key=self._cost)
             self._plans = {**dict(list(self._plans.items())[-15:]), target: tree}
         return self._plans[target]
 

@@ -1,6 +1,6 @@
 """Triangular factors that prune the tree of colourings, with margins for rounding.
 
-The margins are derived in proofs_notes/discrepancy_search.md.
+The margins are derived in proofs_notes/discrepancy-search.md.
 """
 
 import math

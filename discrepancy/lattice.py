@@ -2,7 +2,7 @@
 
 With few independent rows, fixing signs one at a time prunes nothing until most are fixed. Writing
 b = U·x for a unimodular U that reduces the columns of [A; ridge·I] removes that plateau.
-See proofs_notes/discrepancy_search.md.
+See proofs_notes/discrepancy-search.md.
 """
 
 import math

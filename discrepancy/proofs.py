@@ -1,4 +1,4 @@
-"""Proofs for the exact checker. See proofs_notes/discrepancy_certificates.md."""
+"""Proofs for the exact checker. See proofs_notes/discrepancy-certificates.md."""
 
 import math
 from collections.abc import Iterator, Sequence

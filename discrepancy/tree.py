@@ -1,6 +1,6 @@
 """The tree of partial colourings that holds every colouring with value at most a target.
 
-Floating point only prunes, with the margins of proofs_notes/discrepancy_search.md. Whatever the
+Floating point only prunes, with the margins of proofs_notes/discrepancy-search.md. Whatever the
 walk finds is evaluated again in integers.
 """
 

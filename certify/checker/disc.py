@@ -1,4 +1,4 @@
-"""Claims about disc_α and herdisc_α. See proofs_notes/discrepancy_certificates.md."""
+"""Claims about disc_α and herdisc_α. See proofs_notes/discrepancy-certificates.md."""
 
 import math
 from fractions import Fraction

@@ -1,6 +1,6 @@
 """Proofs that no colouring of some columns is below a bound.
 
-See proofs_notes/discrepancy_certificates.md. A colouring is *too good* if it has at least `need`
+See proofs_notes/discrepancy-certificates.md. A colouring is *too good* if it has at least `need`
 non-zero entries and its integer value is at most `most`. Each method shows that there is none.
 """
 
@@ -86,7 +86,7 @@ def exhaustive_work(rows: Rows, squared: bool, need: int) -> int:
     if squared:
         gram = 256 * len(rows) * width**2 * words(rows)
         return gram + colourings * (2 * reach.bit_length() + len(rows).bit_length() + 2)
-    lists = 8192 * math.isqrt(colourings) * words(rows) * (1 if reach < 256 else 4)
+    lists = 8192 * math.isqrt(colourings) * words(rows) * (1 if reach < 256 else 12)
     return len(rows) * (colourings + lists) // 4
 
 

@@ -152,6 +152,17 @@ def test_ctrl_c_returns_the_interval_so_far(compute, width):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+@pytest.mark.parametrize("compute", [disc, herdisc])
+def test_ctrl_c_while_certifying_loses_no_result(compute):
+    def interrupt(line):
+        if "certificate" in line:
+            signal.raise_signal(signal.SIGINT)
+
+    result = compute(random_binary(12, 12), certify=True, progress=interrupt)
+    assert result.interval.exact
+    assert result.interval.lower_evidence == "checked"
+
+
 def test_mean_squared_error_counts_every_row():
     result = disc([[1, 0], [0, 1], [0, 0], [1, 0]], norm="2")
     assert result.mean_squared_error.lower == Fraction(3, 4)
