@@ -163,15 +163,15 @@ class SpaceProblem:
         return self.numbers.total([self.numbers.squared_difference(*sides) for sides in pick])
 
     def _symmetry(self) -> Iterator[str]:
-        """Points that play the same part are sorted by their first coordinate."""
-        if isinstance(self.numbers, Products):
-            return
+        """Points that play the same part are sorted, so that only one labelling is searched."""
+        parts, anchor = (self.case.honest, self.case.averaged), self.case.averaged[-1]
         for i, j in pairwise(range(self.instance.n)):
-            alike = all(
-                (i in part) == (j in part) for part in (self.case.honest, self.case.averaged)
-            )
-            if alike or self.instance.m is None:
+            if self.instance.m is not None and any((i in part) != (j in part) for part in parts):
+                continue
+            if not isinstance(self.numbers, Products):
                 yield f"({self.numbers.at_most} {self._axes[0][i]} {self._axes[0][j]})"
+            elif anchor not in (i, j):
+                yield f"(<= {_distance(i, anchor)} {_distance(j, anchor)})"
 
     def _selection(self) -> Iterator[str]:
         """Some neighbour set of each selected point costs no more than any set of any other."""
@@ -180,7 +180,7 @@ class SpaceProblem:
             return
 
         def costs(i: int) -> list[str]:
-            others = [f"d{min(i, j)}_{max(i, j)}" for j in range(n) if j != i]
+            others = [_distance(i, j) for j in range(n) if j != i]
             return [self.numbers.total(subset) for subset in combinations(others, k)]
 
         rivals = [cost for other in range(n) if other not in selected for cost in costs(other)]
@@ -189,3 +189,7 @@ class SpaceProblem:
                 all_of(f"({self.numbers.at_most} {cost} {rival})" for rival in rivals)
                 for cost in costs(point)
             )
+
+
+def _distance(i: int, j: int) -> str:
+    return f"d{min(i, j)}_{max(i, j)}"

@@ -36,7 +36,7 @@ def search_space(
             if progress:
                 progress(f"{len(pending)} cases open")
             if instance.m is not None and _relaxation_closes(
-                instance, case, bound, products, solver
+                instance, case, bound, products, solver, seconds
             ):
                 del pending[case]
                 continue
@@ -67,11 +67,16 @@ def search_space(
 
 
 def _relaxation_closes(
-    instance: Instance, case: Case, bound: Fraction, products: Products, solver: Solver
+    instance: Instance,
+    case: Case,
+    bound: Fraction,
+    products: Products,
+    solver: Solver,
+    seconds: float,
 ) -> bool:
     for _ in range(_CUT_ROUNDS):
         query = SpaceProblem(instance, case, bound, 1, products).query()
-        answer = solver.ask(query, seconds=1)
+        answer = solver.ask(query, seconds=4 * seconds)
         if answer.status == "unsat":
             solver.record(query, "unsat")
             return True
