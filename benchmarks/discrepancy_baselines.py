@@ -22,18 +22,19 @@ def _images(matrix: Array, signs: tuple[int, ...]) -> tuple[Array, Array]:
     return images, supports
 
 
-def _values(images: Array, norm: str) -> Array:
-    values: Array = (
-        np.abs(images).max(axis=0) if norm == "inf" else (images * images).sum(0, dtype=np.int32)
-    )
-    return values
+def _values(low: Array, image: Array, norm: str, sums: Array) -> Array:
+    """The norm of each column of low + image. Reusing `sums` is several times faster."""
+    np.add(low, image[:, None], out=sums)
+    if norm == "inf":
+        return np.asarray(np.abs(sums, out=sums).max(axis=0))
+    return np.asarray(np.square(sums, out=sums).sum(axis=0, dtype=np.int32))
 
 
 def numpy_disc(matrix: Array, norm: str) -> int:
     """All 2ⁿ⁻¹ colourings, in blocks that fit the cache."""
     low, high = _images(matrix[:, :13], (1, -1))[0], _images(matrix[:, 13:], (1, -1))[0]
-    half = high.T[: (high.shape[1] + 1) // 2]
-    return min(int(_values(low + image[:, None], norm).min()) for image in half)
+    half, sums = high.T[: (high.shape[1] + 1) // 2], np.empty_like(low)
+    return min(int(_values(low, image, norm, sums).min()) for image in half)
 
 
 def numpy_herdisc(matrix: Array, norm: str) -> int:
@@ -43,10 +44,11 @@ def numpy_herdisc(matrix: Array, norm: str) -> int:
     )
     order = np.argsort(low_supports)
     low = np.ascontiguousarray(low[:, order])
+    sums = np.empty_like(low)
     starts = np.unique(low_supports[order], return_index=True)[1]
     best = np.full((high_supports.max() + 1, len(starts)), 2**31 - 1)
     for image, support in zip(high.T[: (high.shape[1] + 1) // 2], high_supports, strict=False):
-        least = np.minimum.reduceat(_values(low + image[:, None], norm), starts)
+        least = np.minimum.reduceat(_values(low, image, norm, sums), starts)
         best[support] = np.minimum(best[support], least)
     return int(best.max())
 

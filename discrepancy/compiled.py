@@ -2,7 +2,9 @@
 
 import sys
 import threading
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,8 +17,16 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 NOTICE = "note: compiling the search kernels, which takes some seconds; later runs reuse them"
 
 
+def _fingerprint() -> str:
+    folder = Path(__file__).parent
+    sources = sorted([*folder.glob("*_kernel.py"), *folder.glob("lanes.py")])
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
+
+
 def kernel(function: _Function) -> _Function:
     """A function that Python calls. It releases the GIL, so threads run it in parallel."""
+    # numba would reuse its cache after a change to a helper in another file.
+    function.__qualname__ += f"_{_fingerprint()}"
     try:
         return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder for the cache is writable

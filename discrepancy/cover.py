@@ -4,15 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from certbound.discrepancy import cover_kernel
-from certbound.discrepancy.lanes import LANES, blank
+from certbound.discrepancy import cover_kernel, sift_kernel, tabu_kernel
+from certbound.discrepancy.lanes import LANES, blank, padded
 from certbound.discrepancy.problem import Array, Problem
 from certbound.discrepancy.rounding import Rounded
 
-_LOW_BITS = 11
+_LOW_BITS = 12
 _POOL = 32
 _PAIRS = 600
 _STEPS = 400
+_SCREENED_COLUMNS = 22
+_MASKED_LOWS = 2
+_MOST_MASKS = 2**14
 _POOL_BYTES = 2**26
 
 
@@ -22,12 +25,12 @@ def improve(
     """The best colouring that a tabu search from `start` meets, judged on rounded entries."""
     width = problem.width
     scratch, image = blank(5, width + 1, np.int32), blank(1, rounded.columns.shape[1], np.int16)
-    scratch[cover_kernel.SIGNS, :width] = scratch[cover_kernel.BEST, :width] = start
-    scratch[cover_kernel.MEMBERS, :width] = np.arange(width)
+    scratch[tabu_kernel.SIGNS, :width] = scratch[tabu_kernel.BEST, :width] = start
+    scratch[tabu_kernel.MEMBERS, :width] = np.arange(width)
     levels = rounded.nearest(problem.value(start) - 1), rounded.nearest(goal)
     tables = rounded.gram, rounded.columns, scratch, image
-    cover_kernel.tabu(*tables, width, problem.need, *levels, steps, seed)
-    return scratch[cover_kernel.BEST, :width].astype(np.int64)
+    tabu_kernel.tabu(*tables, width, problem.need, *levels, steps, seed)
+    return scratch[tabu_kernel.BEST, :width].astype(np.int64)
 
 
 class Sweeper:
@@ -41,7 +44,8 @@ class Sweeper:
         self.block = 2**low_bits
         pools = self.block + width - low_bits + 1
         ranks = np.indices((pool, pool)).reshape(2, -1).T
-        self._position = blank(1, 2, np.int64)[0]
+        self._ranks = ranks[np.argsort((ranks + 1).prod(axis=1), kind="stable")[:_PAIRS]]
+        self._position = blank(1, 1, np.int64)[0]
         self._budget = max(1, 2**26 // (height + LANES))
         needs = np.array([problem.need_of(size) for size in range(width + 1)])
         sizes = np.bitwise_count(np.arange(self.block)).astype(np.int64)
@@ -54,6 +58,7 @@ class Sweeper:
         low_signs = blank(pool * pools + 1, LANES, np.int32)
         low_signs[-1, :low_bits] = 1
         flips = np.full(self.block, -1, np.int8)
+        images = blank(pool * pools, height, np.int16)
         facts: Array = np.zeros((pool * pools, 4), np.int64)
         counts: Array = np.zeros(pools, np.int64)
         self._arrays: tuple[Array, ...] = (
@@ -62,10 +67,9 @@ class Sweeper:
             needs,
             sizes,
             wanted,
-            ranks[np.argsort((ranks + 1).prod(axis=1), kind="stable")[:_PAIRS]],
             facts,
             blank(pool * pools, width, np.int32),
-            blank(pool * pools, height, np.int16),
+            images,
             counts,
             blank(1, pool + 1, np.int64)[0],
             low_signs,
@@ -76,10 +80,57 @@ class Sweeper:
             record,
             self._position,
         )
+        self._images = images.reshape(pool, pools, height)[:_MASKED_LOWS, : self.block]
+        self._low_signs, self._low_bits = low_signs[:-1], low_bits
+        self._matters = matters[np.arange(len(wanted))[:, None] + sizes]
+        self._screened = width >= _SCREENED_COLUMNS and pool >= LANES and len(record) == 0
+        self._threshold: int | None = None
+        self._pairs = self._ranks
+        self._masks = self._wanted_bits = self._work = blank(0, 0, np.int64)
+        self._codes = self._crosses = blank(0, 0, np.int32)
+        self._call(0, 0, 0)  # fills the pools of the low subsets
+        if self._screened and problem.squared:
+            self._tabulate_codes()
 
     def advance(self, start: int, stop: int, threshold: int) -> tuple[int, bool]:
         """The first subset from `start` that is not dismissed yet, and whether it resisted."""
-        self._position[0] = start
-        arguments: tuple[Any, ...] = (*self._arrays, stop, threshold, _STEPS, self._budget)
-        outcome = cover_kernel.sweep(*arguments)
+        if self._screened and self._images.size and threshold != self._threshold:
+            self._tabulate_masks(threshold)
+        outcome = self._call(start, stop, threshold)
         return int(self._position[0]), outcome == cover_kernel.HARD
+
+    def _call(self, start: int, stop: int, threshold: int) -> int:
+        self._position[0] = start
+        screens = self._masks, self._wanted_bits, self._work, self._codes, self._crosses
+        limits = stop, threshold, _STEPS, self._budget
+        arguments: tuple[Any, ...] = (*self._arrays, *screens, self._pairs, *limits)
+        return cover_kernel.sweep(*arguments)
+
+    def _tabulate_codes(self) -> None:
+        half, digits = self._low_bits // 2, self._low_signs[:, : self._low_bits] % 3
+        codes = [self._low_signs[:, -1], digits[:, :half] @ 3 ** np.arange(half)]
+        codes.append(3**half + digits[:, half:] @ 3 ** np.arange(self._low_bits - half))
+        self._codes = np.column_stack(codes).astype(np.int32)
+        self._crosses = blank(3**half + 3 ** (self._low_bits - half) + 1, LANES, np.int32)
+        self._pairs = self._ranks[self._ranks[:, 0] >= LANES]
+
+    def _tabulate_masks(self, threshold: int) -> None:
+        """Only for small entries, since each possible sum of a row has a mask of its own."""
+        self._threshold, self._masks, self._pairs = threshold, blank(0, 0, np.int64), self._ranks
+        height, middle = self._images.shape[2], threshold + int(np.abs(self._images).max()) + 1
+        if (
+            self.block < 64 * LANES
+            or not 0 < (2 * middle + 1) * height <= _MOST_MASKS
+            or threshold < 0
+        ):
+            return
+        sums = np.ascontiguousarray(self._images.reshape(-1, height).T)
+        fits = [_bit_sets(np.abs(sums + v) <= threshold) for v in range(-middle, middle + 1)]
+        self._masks = padded(np.stack(fits, axis=1).reshape(len(fits) * height, -1), np.int64)
+        self._wanted_bits = _bit_sets(self._matters)
+        self._work = blank(2, max(height, self.block // 64), np.int64)
+        self._pairs = self._ranks[(self._ranks >= [sift_kernel.MASKED_HIGHS, _MASKED_LOWS]).any(1)]
+
+
+def _bit_sets(flags: Array) -> Array:
+    return np.packbits(flags, axis=1, bitorder="little").view("<i8").astype(np.int64)

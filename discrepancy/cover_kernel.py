@@ -1,116 +1,25 @@
-"""Kernels on rounded entries: tabu search, and the block cover of all column subsets.
-
-The tables are those of `rounding.Rounded`; `columns` is empty in ℓ₂. Numba's cache does not see
-across files, so kernels that call each other stay in this one.
-"""
-
-from numba import uint64
+"""The block cover of all column subsets, on the tables of `rounding.Rounded`."""
 
 from certbound.discrepancy.compiled import helper, kernel
 from certbound.discrepancy.lanes import (
     LANES,
-    exceeds,
-    larger,
     load,
-    magnitude,
     spread,
     store,
-    total,
-    widen,
 )
 from certbound.discrepancy.problem import Array
+from certbound.discrepancy.sift_kernel import (
+    list_subsets,
+    screen_rows,
+    screen_squares,
+    sift_rows,
+    sift_squares,
+)
+from certbound.discrepancy.tabu_kernel import BEST, MEMBERS, SIGNS, tabu
 
-SIGNS, MEMBERS, FROZEN, BEST, PULLS = range(5)
-"""The rows of tabu's `scratch`. PULLS is gram·SIGNS."""
 PLUS, MINUS, NORM, SIZE = range(4)
 """The fields of a stored colouring: two column masks, bᵀ·gram·b and the size of the support."""
 DONE, HARD, PAUSED = range(3)
-_NEVER = 1 << 62
-
-
-@kernel
-def tabu(
-    gram: Array,
-    columns: Array,
-    scratch: Array,
-    image: Array,
-    count: int,
-    need: int,
-    level: int,
-    goal: int,
-    steps: int,
-    seed: int,
-) -> int:
-    """Recolour the first `count` MEMBERS, one at a time, until the value is at most `goal`.
-
-    Each colouring at or below `level` is copied to BEST and lowers it. Returns the last level.
-    """
-    squared = columns.shape[1] == 0
-    for i in range(0, gram.shape[1], LANES):
-        store(scratch, PULLS, i, spread(gram, 0))
-        store(scratch, FROZEN, i, spread(gram, 0))
-    for i in range(0, columns.shape[1], LANES):
-        store(image, 0, i, spread(columns, 0))
-    norm = size = 0
-    zero = spread(columns, 0)
-    # The first `count` moves put in the given colouring.
-    for step in range(-count, steps):
-        if step < 0:
-            chosen = scratch[MEMBERS, step + count]
-            old, new = 0, scratch[SIGNS, chosen]
-        else:
-            least, chosen, old, new = _NEVER, -1, 0, 0
-            bar = spread(columns, max(0, level - 1 - (level >> 2)))
-            for place in range(count):
-                j = scratch[MEMBERS, place]
-                if scratch[FROZEN, j] > step:
-                    continue
-                sign = scratch[SIGNS, j]
-                for option in range(1 + (sign == 0 or size > need)):
-                    other = sign * (option - 1) if sign else 2 * option - 1
-                    change = other - sign
-                    if squared:
-                        score = change * (2 * scratch[PULLS, j] + change * gram[j, j])
-                    else:
-                        before, after = spread(columns, sign), spread(columns, other)
-                        penalty = spread(gram, 0)
-                        for i in range(0, columns.shape[1], LANES):
-                            column = load(columns, j, i)
-                            moved = load(image, 0, i) - before * column + after * column
-                            penalty = penalty + widen(larger(magnitude(moved) - bar, zero))
-                        score = total(penalty)
-                    score = 16 * score + (seed >> place % 24 & 15)
-                    if score < least:
-                        least, chosen, old, new = score, j, sign, other
-            seed = (seed * 1103515245 + 12345) % 2147483647
-            if chosen < 0:
-                continue
-            scratch[FROZEN, chosen] = step + 2 + (seed >> 8) % (2 + min(count // 4, 10))
-            scratch[SIGNS, chosen] = new
-
-        change = new - old
-        norm += change * (2 * scratch[PULLS, chosen] + change * gram[chosen, chosen])
-        size += abs(new) - abs(old)
-        times = spread(gram, change)
-        for i in range(0, gram.shape[1], LANES):
-            store(scratch, PULLS, i, load(scratch, PULLS, i) + times * load(gram, chosen, i))
-        before, after, largest = spread(columns, old), spread(columns, new), zero
-        for i in range(0, columns.shape[1], LANES):
-            column = load(columns, chosen, i)
-            moved = load(image, 0, i) - before * column + after * column
-            store(image, 0, i, moved)
-            largest = larger(largest, magnitude(moved))
-        if step < -1 or (norm > level if squared else exceeds(largest, spread(columns, level))):
-            continue
-        value = norm if squared else 0
-        for i in range(columns.shape[1]):
-            value = max(value, abs(image[0, i] + 0))
-        for i in range(0, gram.shape[1], LANES):
-            store(scratch, BEST, i, load(scratch, SIGNS, i))
-        level = value - 1
-        if value <= goal:
-            break
-    return level
 
 
 @helper
@@ -168,56 +77,6 @@ def _extend(
             store(images, target, i, load(images, source, i) + narrow * load(columns, j, i))
 
 
-@helper
-def _list_subsets(wanted: Array, first: int, unsettled: Array) -> int:
-    """Copy the entries from `first` on of an increasing list that ends with its length."""
-    count, skipped = wanted[-1], 0
-    while skipped < count and wanted[skipped] < first:
-        skipped += 1
-    for place in range(count - skipped):
-        unsettled[place] = wanted[uint64(skipped + place)]
-    return int(count - skipped)
-
-
-@helper
-def _sift_rows(
-    images: Array, high: int, base: int, threshold: int, unsettled: Array, left: int, flips: Array
-) -> int:
-    """Keep the low subsets whose colouring, with either sign, fails beside `high`."""
-    kept, limit = 0, spread(images, threshold)
-    for place in range(left):
-        low = unsettled[place]
-        plus = minus = spread(images, 0)
-        for i in range(0, images.shape[1], LANES):
-            a, b = load(images, high, i), load(images, base + low, i)
-            plus, minus = larger(plus, magnitude(a + b)), larger(minus, magnitude(a - b))
-        flip = exceeds(plus, limit)
-        unsettled[uint64(kept)], flips[low] = low, flip
-        kept += flip & exceeds(minus, limit)
-    return kept
-
-
-@helper
-def _sift_squares(
-    pulls: Array,
-    low_signs: Array,
-    high: int,
-    base: int,
-    room: int,
-    unsettled: Array,
-    left: int,
-    flips: Array,
-) -> int:
-    """The same in ℓ₂. `low_signs` has the squared norm in its last lane, and a mask at its end."""
-    kept, pull = 0, load(pulls, high, 0) * load(low_signs, len(low_signs) - 1, 0)
-    for place in range(left):
-        low = unsettled[place]
-        cross = total(load(low_signs, base + low, 0) * pull)
-        unsettled[uint64(kept)], flips[low] = low, cross > 0
-        kept += low_signs[uint64(base + low), LANES - 1] - 2 * abs(cross + 0) > room
-    return kept
-
-
 @kernel
 def sweep(
     gram: Array,
@@ -225,7 +84,6 @@ def sweep(
     needs: Array,
     sizes: Array,
     wanted: Array,
-    pairs: Array,
     facts: Array,
     pulls: Array,
     images: Array,
@@ -238,6 +96,12 @@ def sweep(
     image: Array,
     record: Array,
     position: Array,
+    masks: Array,
+    wanted_bits: Array,
+    work: Array,
+    codes: Array,
+    crosses: Array,
+    pairs: Array,
     stop: int,
     threshold: int,
     steps: int,
@@ -248,6 +112,7 @@ def sweep(
     A subset is a mask. Its low bits pick one of len(sizes) stored pools; its high bits, the block,
     get a pool of their own, and `pairs` lists the ranks to combine. On HARD, position[0] is a
     subset that resisted. If `record` is not empty, it receives each subset's colouring.
+    A screen runs first if its table, `masks` or `codes`, is not empty.
     """
     width, squared, lows, pools = len(gram), columns.shape[1] == 0, len(sizes), len(counts)
     low_bits, most = sizes[lows - 1], len(facts) // pools
@@ -302,7 +167,17 @@ def sweep(
                     )
         built = block
 
-        left, pool = _list_subsets(wanted[depth], first, unsettled), lows + depth
+        pool = lows + depth
+        budget -= lows
+        if len(masks):
+            bits = wanted_bits[depth]
+            left = screen_rows(images, pool, pools, masks, bits, first, work, unsettled)
+        else:
+            left = list_subsets(wanted[depth], first, unsettled)
+        if len(codes):
+            for rank in range(LANES):
+                crosses[-1, rank] = facts[rank * pools + pool, NORM] - threshold - 1
+            left = screen_squares(pulls, pool, pools, low_bits, codes, crosses, unsettled, left)
         for pair in range(len(pairs)):
             if left == 0:
                 break
@@ -312,9 +187,9 @@ def sweep(
             budget -= left + 8
             if squared:
                 room = threshold - facts[high, NORM]
-                left = _sift_squares(pulls, low_signs, high, base, room, unsettled, left, flips)
+                left = sift_squares(pulls, low_signs, high, base, room, unsettled, left, flips)
             else:
-                left = _sift_rows(images, high, base, threshold, unsettled, left, flips)
+                left = sift_rows(images, high, base, threshold, unsettled, left, flips)
             for low in range(first, lows if len(record) else 0):
                 if flips[low] >= 0:
                     own, flip, flips[low] = base + low, flips[low], -1
@@ -347,7 +222,6 @@ def sweep(
                 steps,
                 seed,
             )
-            position[1] += 1
             if level == threshold:
                 return HARD
             if len(record):

@@ -179,3 +179,5 @@ def _define(symbol: Any, instruction: str) -> None:
 _define(operator.add, "add")
 _define(operator.sub, "sub")
 _define(operator.mul, "mul")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")

@@ -66,7 +66,7 @@ def test_no_ellipsoid_proves_a_false_bound(rows, norm, alpha, data):
         (np.random.default_rng(0).integers(1, 2**62, (1, 24)), "inf", 1, "exhaustive"),
         (np.random.default_rng(0).normal(size=(2, 24)), "2", 1, None),
         (random_binary(300, 24), "inf", 1, None),
-        (random_binary(10, 16), "inf", "1/2", None),
+        (np.random.default_rng(0).integers(-99, 99, (6, 16)), "inf", "1/2", None),
         (random_binary(40, 40), "2", 1, "ellipsoid"),
         (random_binary(36, 36), "inf", 1, "ellipsoid"),
         (random_binary(60, 24), "2", "1/2", "ellipsoid"),

@@ -12,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.linalg import hadamard
 
+from certbound.budget import Deadline
 from certbound.discrepancy import bounds, compiled, cover, tree_kernel
+from certbound.discrepancy.disc_search import search_disc
 from certbound.discrepancy.ellipsoid import gram_ellipsoid, row_ellipsoid
 from certbound.discrepancy.lattice import lattice_trees
 from certbound.discrepancy.problem import Problem
@@ -24,6 +26,16 @@ from certbound.matrix import as_matrix
 
 def problem_of(rows, norm, alpha=1):
     return Problem.of(as_matrix(rows), norm == "2", Fraction(alpha))
+
+
+def resisting(sweeper, subset, stop, threshold):
+    hard = set()
+    while subset < stop:
+        subset, resisted = sweeper.advance(subset, stop, threshold)
+        if resisted:
+            hard.add(subset)
+            subset += 1
+    return hard
 
 
 def up_to_sign(colouring):
@@ -110,12 +122,7 @@ def test_the_sweep_dismisses_no_hard_subset(rows, norm, alpha, below, starved):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cover, "_PAIRS", 0 if starved else 600)  # tabu search then does it all
         sweeper = cover.Sweeper(problem, rounded, record)
-    subset, hard = 0, set()
-    while subset < 2**width:
-        subset, resisted = sweeper.advance(subset, 2**width, rounded.threshold(threshold))
-        if resisted:
-            hard.add(subset)
-            subset += 1
+    hard = resisting(sweeper, 0, 2**width, rounded.threshold(threshold))
     for subset in set(range(1, 2**width)) - hard:
         size = subset.bit_count()
         if problem.need_of(size) > problem.need_of(size - 1):
@@ -126,6 +133,31 @@ def test_the_sweep_dismisses_no_hard_subset(rows, norm, alpha, below, starved):
             assert problem.value(colouring) <= threshold
     if problem.exponent < 8 and not below and not starved:
         assert not hard
+
+
+@pytest.mark.parametrize(
+    ("norm", "alpha", "least", "threshold"),
+    [("inf", 1, 0, 2), ("inf", 1, -2, 5), ("2", 1, 0, 27), ("2", "2/3", 0, 17), ("2", 1, -2, 170)],
+)
+def test_the_screens_dismiss_no_hard_subset(norm, alpha, least, threshold):
+    rows = np.random.default_rng(0).integers(least, 2 - least // 2, (20, 22))
+    problem = problem_of(rows, norm, alpha)
+    rounded, record = Rounded.of(problem), np.zeros((2**22, 2), np.int64)
+    start, stop = 0b1001 << 15, (0b1001 << 15) + 2**14
+    plain = resisting(cover.Sweeper(problem, rounded, record), start, stop, threshold)
+    screened = resisting(cover.Sweeper(problem, rounded, record[:0]), start, stop, threshold)
+    subsets = np.setdiff1d(np.arange(start, stop), sorted(plain))
+    sizes = np.bitwise_count(subsets).tolist()
+    subsets = subsets[[problem.need_of(size) > problem.need_of(size - 1) for size in sizes]]
+    bits = record[subsets, :, None] >> np.arange(22) & 1
+    sums = (bits[:, 0] - bits[:, 1]) @ problem.entries.T
+    assert (bits.sum(axis=(1, 2)) >= float(problem.alpha) * np.bitwise_count(subsets) - 1e-9).all()
+    assert ((record[subsets, 0] | record[subsets, 1]) & ~subsets == 0).all()
+    assert ((sums**2).sum(axis=1) if norm == "2" else np.abs(sums)).max() <= threshold
+    assert len(screened) > 2
+    for subset in plain - screened:  # luck differs between the two, hardness does not
+        columns = [j for j in range(22) if subset >> j & 1]
+        assert search_disc(problem.restricted(columns), Deadline(60)).upper <= threshold
 
 
 @settings(max_examples=80)
