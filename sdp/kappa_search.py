@@ -1,0 +1,132 @@
+"""From a Krum or MultiKrum instance to a checked certificate for κ*."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+from certbound.budget import Deadline, Progress
+from certbound.certify.certificate import Certificate, issue
+from certbound.certify.checker.kappa import MAX_N
+from certbound.errors import InputError
+from certbound.exact import Extended, decimal_text, exact_text
+from certbound.instance import Instance
+from certbound.interval import Evidence, Interval
+from certbound.sdp.class_program import Group, Sizes
+from certbound.sdp.configuration import Configuration, from_coordinates, on_a_line
+from certbound.sdp.conic import Solver
+from certbound.sdp.local_search import Incumbent
+from certbound.sdp.sharpening import prove, sharpen_witness
+from certbound.sdp.tree import Tree
+from certbound.sdp.workers import Workers
+
+Seed: TypeAlias = tuple[Sequence[tuple[Fraction, ...]], Sequence[int]]
+"""An input to start from: its points, the honest ones first, and the selected rows."""
+
+_FLOAT_GAP = Fraction(1, 10**6)
+_LEAST_GAP = Fraction(1, 10**11)
+_EXACT_EFFORT = 1.5e6
+"""What an attempt at an exact value may spend (see `prove`): a few seconds at most."""
+
+
+@dataclass(frozen=True)
+class Certified:
+    interval: Interval
+    certificate: Certificate
+    witness: Configuration
+    nodes: int
+
+
+def certify_kappa(
+    instance: Instance,
+    *,
+    gap: Fraction,
+    deadline: Deadline,
+    solver: Solver,
+    jobs: int = 1,
+    seeds: Iterable[Seed] = (),
+    dim: int | None = None,
+    progress: Progress | None = None,
+) -> Certified:
+    """The narrowest interval that the time allows. Both ends have passed the checker."""
+    sizes = Sizes.of(instance)
+    if sizes.n > MAX_N:
+        raise InputError(f"n is too large for a search or a certificate: choose n ≤ {MAX_N:,}")
+    if (unbounded := _unbounded_witness(sizes)) is not None:
+        return _issue(instance, unbounded, None, gap, dim)
+    incumbent = Incumbent(sizes, solver, deadline)
+    tree = Tree(sizes, incumbent, solver, deadline)
+    tree.reserve = 0.0 if dim is None else min(deadline.remaining / 2, 30.0)
+
+    def report(upper: Extended, lower: Extended | None = None) -> None:
+        if progress is not None:
+            low = incumbent.lower if lower is None else lower
+            progress(f"κ* ∈ [{float(low):.7f}, {float(upper):.7f}], {tree.nodes} nodes")
+
+    starts = [_from_seed(sizes, seed) for seed in seeds]
+    for start in starts:
+        incumbent.offer(start)
+        incumbent.climb(start.in_floats())
+    with Workers(jobs) as workers:
+        tree.search(float(max(gap, _FLOAT_GAP)) * 0.7, workers, report)
+    _sharpen(tree, gap)
+    witness = incumbent.witness
+    if dim is not None and witness.dimension() > dim:
+        from certbound.sdp.embedding import search_dimension
+
+        upper, enough = tree.upper(), float(incumbent.lower) * (1 - 1e-8)
+        witness = search_dimension(
+            sizes, dim, [witness, *starts], enough, deadline, lambda low: report(upper, low)
+        )
+    return _issue(instance, witness, tree, gap, dim)
+
+
+def _sharpen(tree: Tree, gap: Fraction) -> None:
+    incumbent = tree.incumbent
+    if tree.upper() == incumbent.lower and incumbent.witness.dimension() == 1:
+        return
+    rational = sharpen_witness(incumbent, tree.deadline)
+    lower = Fraction(incumbent.lower)
+    if rational and tree.upper() <= lower * (1 + 1e-4):
+        insist = tree.sizes.m == 1 or gap == 0
+        prove(tree, lower, math.inf if gap == 0 else _EXACT_EFFORT * (20 if insist else 1))
+    prove(tree, lower * (1 + max(gap, _LEAST_GAP) * Fraction(9, 10)), math.inf)
+
+
+def _issue(
+    instance: Instance, witness: Configuration, tree: Tree | None, gap: Fraction, dim: int | None
+) -> Certified:
+    lower, upper = witness.ratio(), math.inf if tree is None else tree.upper()
+    if lower != upper:
+        digits = 3 - math.floor(math.log10(min(max(gap, _LEAST_GAP), _FLOAT_GAP)))
+        if isinstance(lower, Fraction) and lower.denominator > 10**digits:
+            lower = Fraction(decimal_text(lower, "down", digits + 1))
+        if isinstance(upper, Fraction) and upper.denominator > 10**digits:
+            upper = Fraction(decimal_text(upper, "up", digits + 1))
+    claim = {"kind": "kappa", **instance.to_json()}
+    claim |= {"lower": exact_text(lower), "upper": exact_text(upper)}
+    if dim is not None:
+        claim["dim"] = min(dim, instance.n)
+    steps = tree.steps(upper) if tree is not None and isinstance(upper, Fraction) else []
+    certificate = issue(claim, {"witness": witness.to_json(), "tree": steps})
+    interval = Interval(lower, upper, Evidence.CHECKED, Evidence.CHECKED)
+    return Certified(interval, certificate, witness, 0 if tree is None else tree.nodes)
+
+
+def _from_seed(sizes: Sizes, seed: Seed) -> Configuration:
+    points, selected = seed[0], set(seed[1])
+    counts = Counter((row < sizes.h, row in selected, point) for row, point in enumerate(points))
+    groups = [Group(honest, chosen, size) for (honest, chosen, _), size in counts.items()]
+    return from_coordinates(sizes, groups, [point for _, _, point in counts])
+
+
+def _unbounded_witness(sizes: Sizes) -> Configuration | None:
+    """If κ* = ∞, one of two inputs with coinciding honest points shows it (breakdown.md)."""
+    n, f = sizes.n, sizes.f
+    for at_one in (f, 1) if f else ():
+        witness = on_a_line(sizes, [(True, n - f, 0), (False, at_one, 1), (False, f - at_one, n)])
+        if witness.ratio() == math.inf:
+            return witness
+    return None

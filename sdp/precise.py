@@ -1,0 +1,161 @@
+"""An interior-point method in 130-digit arithmetic, for the few SDPs that decide an exact value.
+
+It ends near the centre of the optimal face, so that zeros and kernels can be read off.
+"""
+
+from dataclasses import dataclass
+from decimal import Context, Decimal, localcontext
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from certbound.budget import Deadline
+from certbound.sdp.conic import Program, Row, evaluate, triangle
+from certbound.sdp.elimination import Objects, cholesky, forward, solve_factored
+
+PRECISION = Context(prec=130)
+_WANTED, _USABLE = Decimal("1e-46"), Decimal("1e-30")
+
+
+@dataclass(frozen=True)
+class PreciseSolution:
+    point: Objects
+    multipliers: Objects
+    """The first is that of `normal`, and so the optimal value."""
+    matrix: Objects
+    """The multiplier of the Gram matrix."""
+
+
+def to_decimal(value: Any) -> Decimal:
+    exact = Fraction(value)
+    return PRECISION.divide(exact.numerator, exact.denominator)
+
+
+def solve_precisely(
+    program: Program, margin: Fraction, deadline: Deadline
+) -> PreciseSolution | None:
+    """For a program with exact coefficients. None if it does not converge in time."""
+    with localcontext(PRECISION):
+        path, best, least = _CentralPath(program, margin), None, _USABLE
+        for _ in range(120):
+            if deadline.expired:
+                return None
+            if (error := path.error()) < least:
+                best, least = PreciseSolution(path.x, path.y, path.dual), error
+            if error < _WANTED or error > 1e20:
+                break
+            try:
+                path.advance()
+            except (ArithmeticError, np.linalg.LinAlgError):
+                break
+        return best
+
+
+class _CentralPath:
+    """Mehrotra's predictor and corrector, with the HKM direction, from an infeasible start."""
+
+    def __init__(self, program: Program, margin: Fraction) -> None:
+        def converted(row: Row) -> Row:
+            return {column: to_decimal(value) for column, value in row.items() if value}
+
+        negated = {column: -value for column, value in program.normal.items()}
+        self.rows = [converted(row) for row in (negated, *program.rows)]
+        self.gram = dict(zip(triangle(program.side), map(converted, program.gram), strict=True))
+        self.side, self.width = program.side, program.width
+        self.cost = self._from_rows([converted(program.goal(margin))], [1])
+        self.in_gram = sorted({column for row in self.gram.values() for column in row})
+        self.basis = np.array(
+            [self._matrix(np.eye(self.width, dtype=object)[j]) for j in self.in_gram]
+        )
+        self.identity = np.eye(self.side, dtype=object) * Decimal(1)
+        self.x = np.full(self.width, Decimal(0))
+        self.s, self.y = (np.full(len(self.rows), Decimal(100)) for _ in range(2))
+        self.primal, self.dual = 100 * self.identity, 100 * self.identity
+
+    def error(self) -> Decimal:
+        self.row_residual = self._rows(self.x) - self.s
+        self.row_residual[0] += 1
+        self.gram_residual = self._matrix(self.x) - self.primal
+        self.dual_residual = self.cost + self._adjoint(self.y, self.dual)
+        self.mu = self._complementarity(self.s, self.y, self.primal, self.dual)
+        residuals = [*self.row_residual, *self.gram_residual.flat, *self.dual_residual]
+        return Decimal(max(self.mu, *map(abs, residuals)))
+
+    def advance(self) -> None:
+        primal_factor, dual_factor = cholesky(self.primal), cholesky(self.dual)
+        inverse = solve_factored(primal_factor, self.identity)
+        ratios = self.y / self.s
+        schur = cholesky(self._schur(ratios, inverse))
+
+        def step(on_rows: Objects, on_gram: Objects) -> list[Objects]:
+            right = self.dual_residual + self._adjoint(
+                on_rows - ratios * self.row_residual,
+                on_gram - self.dual @ self.gram_residual @ inverse,
+            )
+            dx = solve_factored(schur, right)
+            ds, d_primal = self._rows(dx) + self.row_residual, self._matrix(dx) + self.gram_residual
+            d_dual = on_gram - self.dual @ d_primal @ inverse
+            return [dx, ds, on_rows - ratios * ds, d_primal, (d_dual + d_dual.T) / 2]
+
+        def moved(direction: list[Objects], fraction: float) -> list[Objects]:
+            _, ds, dy, d_primal, d_dual = direction
+            steepest = max(
+                _steepest(ds / self.s, primal_factor, d_primal),
+                _steepest(dy / self.y, dual_factor, d_dual),
+            )
+            length = Decimal(fraction / max(steepest, fraction))
+            state = (self.x, self.s, self.y, self.primal, self.dual)
+            return [now + length * change for now, change in zip(state, direction, strict=True)]
+
+        predictor = step(-self.y, -self.dual)
+        shrink = abs(self._complementarity(*moved(predictor, 1.0)[1:]) / self.mu)
+        target = self.mu * min(max(shrink**2, Decimal("0.02")), Decimal(1))
+        _, ds, dy, d_primal, d_dual = predictor
+        corrector = step(
+            (target - ds * dy) / self.s - self.y,
+            (target * self.identity - d_dual @ d_primal) @ inverse - self.dual,
+        )
+        self.x, self.s, self.y, self.primal, self.dual = moved(corrector, 0.9)
+
+    def _schur(self, ratios: Objects, inverse: Objects) -> Objects:
+        schur = np.full((self.width, self.width), Decimal(0))
+        for ratio, row in zip(ratios, self.rows, strict=True):
+            values = np.array(list(row.values()), dtype=object)
+            schur[np.ix_(list(row), list(row))] += np.outer(ratio * values, values)
+        if self.in_gram:
+            images = self.dual @ self.basis @ inverse
+            for (i, j), row in self.gram.items():
+                entry = images[:, i, j] if i == j else images[:, i, j] + images[:, j, i]
+                for column, value in row.items():
+                    schur[column, self.in_gram] += value * entry
+        return schur
+
+    def _complementarity(self, s: Objects, y: Objects, primal: Objects, dual: Objects) -> Decimal:
+        return Decimal((s @ y + (primal * dual).sum()) / (len(s) + self.side))
+
+    def _rows(self, x: Objects) -> Objects:
+        return np.array([evaluate(row, x) for row in self.rows], dtype=object)
+
+    def _matrix(self, x: Objects) -> Objects:
+        matrix = np.zeros((self.side, self.side), dtype=object)
+        for (i, j), row in self.gram.items():
+            matrix[i, j] = matrix[j, i] = evaluate(row, x)
+        return matrix
+
+    def _adjoint(self, y: Objects, matrix: Objects) -> Objects:
+        entries = [matrix[i, j] if i == j else matrix[i, j] + matrix[j, i] for i, j in self.gram]
+        return self._from_rows([*self.rows, *self.gram.values()], [*y, *entries])
+
+    def _from_rows(self, rows: list[Row], factors: list[Any]) -> Objects:
+        total = [Decimal(0)] * self.width
+        for row, factor in zip(rows, factors, strict=True):
+            for column, value in row.items():
+                total[column] += factor * value
+        return np.array(total, dtype=object)
+
+
+def _steepest(relative: Objects, factor: Objects, change: Objects) -> float:
+    """The reciprocal of the longest step that stays in the cone."""
+    scaled = forward(factor, forward(factor, change).T).astype(float)
+    return -float(min(relative.astype(float).min(), np.linalg.eigvalsh(scaled).min(initial=0)))

@@ -1,0 +1,108 @@
+"""The last stage: high precision where floats were too coarse, and exact rational values."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from certbound.budget import Deadline
+from certbound.sdp.configuration import Configuration, rationalised
+from certbound.sdp.faces import rational_multipliers, rational_point, recognise
+from certbound.sdp.local_search import Incumbent, Pattern, simplified
+from certbound.sdp.node_solver import Outcome, solve_node
+from certbound.sdp.precise import solve_precisely
+from certbound.sdp.relaxation import Relaxation
+from certbound.sdp.tree import Node, Tree
+
+_MARGIN = Fraction(1, 10**22)
+
+
+def sharpen_witness(incumbent: Incumbent, deadline: Deadline) -> bool:
+    """Take the best pattern to its optimum in few dimensions. True if that is a fraction."""
+    pattern = _flattened(incumbent)
+    builder = pattern.builder(exact=True)
+    solution = solve_precisely(builder.program, Fraction(0), deadline)
+    if solution is None:
+        return False
+
+    def configuration(point: np.ndarray) -> Configuration:
+        return Configuration(pattern.sizes, pattern.groups, builder.distances(point))
+
+    value = recognise(solution.multipliers[0], 1e-28)
+    if value is not None:
+        point = rational_point(builder.program, solution, value)
+        if point is not None:
+            incumbent.offer(configuration(point))
+        if incumbent.lower == value:
+            return True
+    # With the ties slightly broken, rounding needs no extra dimensions.
+    strict = replace(pattern, lead=Fraction(1, 10**13)).builder(exact=True)
+    untied = solve_precisely(strict.program, Fraction(0), deadline)
+    if not (untied and incumbent.offer(rationalised(configuration(untied.point).in_floats()))):
+        incumbent.offer(rationalised(configuration(solution.point).in_floats()))
+    return False
+
+
+def prove(tree: Tree, goal: Fraction, effort: float) -> bool:
+    """Bring every node down to `goal`. A precise solve spends the cube of its width in `effort`."""
+    pending = tree.above(goal)
+    while pending and not tree.out_of_time:
+        node = pending.pop()
+        if not node.layout.named:
+            pending += _children_above(tree, node, goal)
+            continue
+        relaxation = Relaxation(node.layout, exact=True)
+        effort -= relaxation.program.width**3
+        if effort < 0:
+            return False
+        node.accept(_solve_for(relaxation, goal, tree.deadline))
+        if node.bound > goal:
+            pending += _children_above(tree, node, goal)
+            if not node.children:
+                return False
+    return not pending
+
+
+def _children_above(tree: Tree, node: Node, goal: Fraction) -> list[Node]:
+    for child in tree.branch(node):
+        child.accept(solve_node(child.layout, tree.solver, float(goal) * (1 - 1e-9)))
+    return [child for child in node.children if child.bound > goal]
+
+
+def _solve_for(relaxation: Relaxation, goal: Fraction, deadline: Deadline) -> Outcome:
+    solution = solve_precisely(relaxation.program, Fraction(0), deadline)
+    if solution is None:
+        return Outcome()
+    slack = goal - Fraction(solution.multipliers[0])
+    if abs(slack) < 1e-28:
+        duals = rational_multipliers(relaxation.program, solution, goal)
+        return Outcome(goal, None if duals is None else relaxation.leaf(list(duals), goal, None))
+    if slack > 0 and (solution := solve_precisely(relaxation.program, _MARGIN, deadline)):
+        bound, *rounded = map(Fraction, solution.multipliers)
+        return Outcome(bound, relaxation.leaf(rounded, bound, bits=100))
+    return Outcome()
+
+
+def _flattened(incumbent: Incumbent) -> Pattern:
+    """The incumbent's pattern, with each class shrunk to a point where that costs nothing."""
+
+    def keeps_value(pattern: Pattern) -> Configuration | None:
+        found = incumbent.solve(pattern, 1e-10)
+        return found[1] if found and found[0] >= incumbent.reached * (1 - 3e-8) else None
+
+    def shrunk(pattern: Pattern) -> Pattern:
+        wide = [a for a, group in enumerate(pattern.groups) if group.size > 1]
+        for chosen in (wide, *([a] for a in wide)):
+            trial = replace(pattern, points=pattern.points | set(chosen))
+            if trial != pattern and keeps_value(trial):
+                pattern = trial
+        return pattern
+
+    pattern = shrunk(incumbent.pattern or Pattern.of(incumbent.draft, divide=True))
+    draft = keeps_value(pattern)
+    for divide in (False, True) if draft else ():
+        assert draft is not None
+        smaller = Pattern.of(simplified(draft, 1e-2), divide=divide)
+        if len(smaller.groups) < len(pattern.groups) and keeps_value(smaller):
+            return shrunk(smaller)
+    return pattern

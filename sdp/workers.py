@@ -1,0 +1,71 @@
+"""Worker processes for a long search. Clarabel holds the GIL, so threads do not help."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from functools import partial
+from importlib import import_module
+from typing import Any, Self, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Work is done in this process until `start` has been called and the workers are up."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = 1 if multiprocessing.current_process().daemon else jobs
+        self._pool: Any = None
+        self._greetings: list[Any] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._pool, self._jobs = None, 1
+
+    def start(self) -> None:
+        if self._pool is not None or self._jobs == 1:
+            return
+        # Unlike multiprocessing, loky neither forks our threads nor reruns the user's script.
+        from loky import ProcessPoolExecutor
+
+        # The timeout ends workers whose parent was killed.
+        self._pool = ProcessPoolExecutor(
+            self._jobs, timeout=20, initializer=_prepare, env={"OPENBLAS_NUM_THREADS": "1"}
+        )
+        self._greetings = [self._pool.submit(int) for _ in range(self._jobs)]
+
+    @property
+    def capacity(self) -> int:
+        """How many tasks should be under way at once."""
+        ready = self._pool is not None and all(future.done() for future in self._greetings)
+        return 2 * self._jobs if ready else 1
+
+    def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+        """Call the returned function for the result. If a worker dies, its work is redone here."""
+        here = partial(function, *arguments)
+        if self.capacity == 1:
+            return here
+        try:
+            future = self._pool.submit(here)
+        except BrokenExecutor:
+            self.__exit__()
+            return here
+
+        def result() -> Result:
+            try:
+                found: Result = future.result()
+            except BrokenExecutor:
+                return here()
+            return found
+
+        return result
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which saves the work
+    import_module("certbound.sdp.node_solver")
