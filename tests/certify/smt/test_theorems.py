@@ -1,0 +1,133 @@
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+import sympy
+
+from certbound import InputError, rules
+from certbound.budget import Deadline
+from certbound.certify.smt import score_lemmas as lemmas
+from certbound.certify.smt import solver as solver_module
+from certbound.certify.smt import theorems as runner
+from certbound.certify.smt.catalogue_theorems import ordering_steps
+from certbound.certify.smt.decision import decide
+from certbound.certify.smt.envelope import ENVELOPES
+from certbound.certify.smt.lower_bound_theorems import cluster_score
+from certbound.certify.smt.solver import Solver
+from certbound.certify.smt.theorem import Obligation, Theorem
+from certbound.certify.smt.theorems import THEOREMS, run_theorems, theorems
+from certbound.symbolic import published
+from certbound.symbolic.entry import HONEST_MAJORITY, f, n
+from certbound.symbolic.evaluation import value_at
+from certbound.symbolic.witnesses import three_clusters
+
+BY_NAME = {theorem.name: theorem for theorem in THEOREMS}
+
+
+@pytest.fixture(scope="module")
+def solver():
+    with Solver(Deadline(900)) as running:
+        yield running
+
+
+def test_everything_is_proved(run_cli, root):
+    outcome = run_cli("theorems", "--json", "--time-limit", 600)
+    assert (outcome.code, outcome.json["verdict"]) == (0, "proved")
+    listed = outcome.json["theorems"]
+    assert [entry["name"] for entry in listed] == [*BY_NAME, "score-lemmas"]
+    assert [entry["evidence"] for entry in listed] == ["proved"] * len(THEOREMS) + ["searched"]
+    for entry in listed:
+        assert entry["steps"] > 0
+        assert entry["name"] in (root / entry["page"]).read_text(encoding="utf-8")
+
+
+def test_no_step_holds_for_want_of_cases(solver):
+    steps = {tuple(step.assumptions): step for x in THEOREMS for step in x.obligations}
+    for assumptions, step in steps.items():
+        if step.conclusion == sympy.false or step.title == "multikrum_full_lower <= krum_upper":
+            continue  # these are meant to have no cases
+        decision = decide(Obligation(step.title, assumptions, sympy.false), solver, rounds=1)
+        assert decision.verdict != "proved", step.title
+
+
+def refutation(steps, solver):
+    theorem = Theorem(name="wrong", statement="", page="", obligations=tuple(steps))
+    (result,) = run_theorems([theorem], solver)
+    assert (result.verdict, result.evidence) == ("refuted", None)
+    return result.counterexample
+
+
+def test_a_wrong_catalogue_entry_is_refuted(solver):
+    too_large = replace(published.UNIVERSAL_LOWER, expression=7 * published.K - 2)
+    point = refutation(ordering_steps((too_large, published.KRUM_UPPER)), solver)
+    assert value_at(too_large.expression - published.KRUM_UPPER.expression, point) > 0
+
+
+def test_an_envelope_notices_a_changed_formula(solver):
+    envelope = ENVELOPES["multikrum_upper"]
+    changed = replace(envelope.bound, expression=envelope.bound.expression + f / n)
+    assert refutation([replace(envelope, bound=changed).shape()], solver)["f"] > 0
+
+
+def test_the_witness_order_needs_few_adversaries(solver):
+    step = BY_NAME["multikrum-witness-order"].obligations[0]
+    kept = [x for x in step.assumptions if x != published.FEW_ADVERSARIES.condition]
+    point = refutation([replace(step, assumptions=[*kept, HONEST_MAJORITY.condition])], solver)
+    assert point["n"] <= 3 * point["f"]
+
+
+@pytest.mark.parametrize("name", ["young", "cauchy-schwarz", "krum-upper", "descent"])
+def test_a_strict_version_of_a_tight_step_is_refuted(name, solver):
+    step = next(x for x in BY_NAME[name].obligations if isinstance(x.conclusion, sympy.Le))
+    assert refutation([replace(step, conclusion=sympy.Lt(*step.conclusion.args))], solver)
+
+
+@pytest.mark.parametrize(("points", "adversaries"), [(7, 2), (7, 3), (9, 1)])
+def test_symbolic_scores_are_the_rules_scores(points, adversaries):
+    clusters = three_clusters(points, adversaries, Fraction(1, 3))
+    line = [place for size, place in clusters for _ in range(size)]
+    scores = rules.scores(line, points - adversaries - 1)
+    symbolic = three_clusters(n, f, sympy.Rational(1, 3))
+    for index, (_, place) in enumerate(clusters):
+        found = value_at(cluster_score(symbolic, index), {"n": points, "f": adversaries})
+        assert found == scores[line.index(place)]
+
+
+def test_strengthened_score_lemmas_are_refuted(solver):
+    for lemma in (
+        lemmas.selection_lemma(5, 2, strict=True),
+        lemmas.mean_score_lemma(6, 2, 3, 3, factor=Fraction(199, 100)),
+        lemmas.mean_score_lemma(5, 1, 5, 3),  # m > n − f
+        lemmas.mean_score_lemma(5, 1, 1, 4),  # too many neighbours
+    ):
+        result = lemmas.check_lemma(lemma, solver)
+        assert result.verdict == "refuted"
+        assert lemma.is_counterexample(result.counterexample)
+
+
+def test_score_lemmas_at_one_size():
+    def verdicts(*sizes, seconds=60):
+        return [x.verdict for x in lemmas.score_lemmas(*sizes, deadline=Deadline(seconds))]
+
+    assert verdicts(7, 2, 3, 3) == ["proved", "proved"]
+    assert verdicts(5, 1, 5, 3) == ["proved", None]
+    assert verdicts(7, 2, 3, 4, seconds=1e-9) == ["unknown", "unknown"]
+    assert verdicts(9, 2, 3, 6) == []
+
+
+def test_exit_codes_with_a_crosscheck(run_cli, monkeypatch):
+    outcome = run_cli("theorems", "young", "descent", "--crosscheck")
+    assert outcome.code == 0 and "cvc5 agrees" in outcome.out
+    monkeypatch.setattr(solver_module, "_CROSSCHECK_SLICES", ())
+    outcome = run_cli("theorems", "young", "--crosscheck", "--json")
+    assert (outcome.code, outcome.json["crosscheck"]) == (3, "undecided")
+
+
+def test_exit_codes_on_failure(run_cli, monkeypatch):
+    assert run_cli("theorems", "young", "--time-limit", 1e-9).code == 3
+    wrong = replace(BY_NAME["young"], obligations=(Obligation("slip", (), n * n > n),))
+    monkeypatch.setattr(runner, "THEOREMS", (wrong,))
+    outcome = run_cli("theorems", "young")
+    assert outcome.code == 1 and "“slip” fails at n = " in outcome.out
+    with pytest.raises(InputError, match="choose from young"):
+        theorems("old")
