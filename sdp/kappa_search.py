@@ -85,7 +85,7 @@ def certify_kappa(
 
 def _sharpen(tree: Tree, gap: Fraction) -> None:
     incumbent = tree.incumbent
-    if tree.upper() == incumbent.lower and incumbent.witness.dimension() == 1:
+    if tree.out_of_time or (tree.upper() == incumbent.lower and incumbent.witness.dimension() == 1):
         return
     rational = sharpen_witness(incumbent, tree.deadline)
     lower = Fraction(incumbent.lower)

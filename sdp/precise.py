@@ -1,4 +1,4 @@
-"""An interior-point method in 130-digit arithmetic, for the few SDPs that decide an exact value.
+"""An interior-point method in 114-digit arithmetic, for the few SDPs that decide an exact value.
 
 It ends near the centre of the optimal face, so that zeros and kernels can be read off.
 """
@@ -14,8 +14,9 @@ from certbound.budget import Deadline
 from certbound.sdp.conic import Program, Row, evaluate, triangle
 from certbound.sdp.elimination import Objects, cholesky, forward, solve_factored
 
-PRECISION = Context(prec=130)
-_WANTED, _USABLE = Decimal("1e-46"), Decimal("1e-30")
+PRECISION = Context(prec=114)
+_WIDEST = 160
+"""One step on a wider program would overrun a deadline by more than a second."""
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,20 @@ def to_decimal(value: Any) -> Decimal:
 
 
 def solve_precisely(
-    program: Program, margin: Fraction, deadline: Deadline
+    program: Program, deadline: Deadline, *, margin: Fraction = Fraction(0), digits: int = 42
 ) -> PreciseSolution | None:
-    """For a program with exact coefficients. None if it does not converge in time."""
+    """For a program with exact coefficients. None if it is too wide, or does not converge in time."""
+    if program.width > _WIDEST:
+        return None
     with localcontext(PRECISION):
-        path, best, least = _CentralPath(program, margin), None, _USABLE
+        path, best = _CentralPath(program, margin), None
+        wanted, least = Decimal(10) ** -digits, Decimal(10) ** -min(digits - 2, 30)
         for _ in range(120):
             if deadline.expired:
                 return None
             if (error := path.error()) < least:
                 best, least = PreciseSolution(path.x, path.y, path.dual), error
-            if error < _WANTED or error > 1e20:
+            if error < wanted or error > 1e20:
                 break
             try:
                 path.advance()
@@ -110,13 +114,15 @@ class _CentralPath:
 
         predictor = step(-self.y, -self.dual)
         shrink = abs(self._complementarity(*moved(predictor, 1.0)[1:]) / self.mu)
-        target = self.mu * min(max(shrink**2, Decimal("0.02")), Decimal(1))
+        target = self.mu * min(max(shrink**2, Decimal("0.01")), Decimal(1))
         _, ds, dy, d_primal, d_dual = predictor
         corrector = step(
             (target - ds * dy) / self.s - self.y,
             (target * self.identity - d_dual @ d_primal) @ inverse - self.dual,
         )
-        self.x, self.s, self.y, self.primal, self.dual = moved(corrector, 0.9)
+        self.x, self.s, self.y, self.primal, self.dual = moved(
+            corrector, 0.9 if shrink > 0.1 else 0.99
+        )
 
     def _schur(self, ratios: Objects, inverse: Objects) -> Objects:
         schur = np.full((self.width, self.width), Decimal(0))

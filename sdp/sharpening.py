@@ -14,14 +14,14 @@ from certbound.sdp.precise import solve_precisely
 from certbound.sdp.relaxation import Relaxation
 from certbound.sdp.tree import Node, Tree
 
-_MARGIN = Fraction(1, 10**22)
+_MARGIN = Fraction(1, 10**16)
 
 
 def sharpen_witness(incumbent: Incumbent, deadline: Deadline) -> bool:
     """Take the best pattern to its optimum in few dimensions. True if that is a fraction."""
     pattern = _flattened(incumbent)
     builder = pattern.builder(exact=True)
-    solution = solve_precisely(builder.program, Fraction(0), deadline)
+    solution = solve_precisely(builder.program, deadline)
     if solution is None:
         return False
 
@@ -37,7 +37,7 @@ def sharpen_witness(incumbent: Incumbent, deadline: Deadline) -> bool:
             return True
     # With the ties slightly broken, rounding needs no extra dimensions.
     strict = replace(pattern, lead=Fraction(1, 10**13)).builder(exact=True)
-    untied = solve_precisely(strict.program, Fraction(0), deadline)
+    untied = solve_precisely(strict.program, deadline, digits=20)
     if not (untied and incumbent.offer(rationalised(configuration(untied.point).in_floats()))):
         incumbent.offer(rationalised(configuration(solution.point).in_floats()))
     return False
@@ -51,11 +51,14 @@ def prove(tree: Tree, goal: Fraction, effort: float) -> bool:
         if not node.layout.named:
             pending += _children_above(tree, node, goal)
             continue
+        node.accept(solve_node(node.layout, tree.solver, float(goal)))
+        if node.bound <= goal:
+            continue
         relaxation = Relaxation(node.layout, exact=True)
         effort -= relaxation.program.width**3
         if effort < 0:
             return False
-        node.accept(_solve_for(relaxation, goal, tree.deadline))
+        node.accept(_solve_for(relaxation, goal, goal == tree.incumbent.lower, tree.deadline))
         if node.bound > goal:
             pending += _children_above(tree, node, goal)
             if not node.children:
@@ -69,18 +72,23 @@ def _children_above(tree: Tree, node: Node, goal: Fraction) -> list[Node]:
     return [child for child in node.children if child.bound > goal]
 
 
-def _solve_for(relaxation: Relaxation, goal: Fraction, deadline: Deadline) -> Outcome:
-    solution = solve_precisely(relaxation.program, Fraction(0), deadline)
+def _solve_for(
+    relaxation: Relaxation, goal: Fraction, may_touch: bool, deadline: Deadline
+) -> Outcome:
+    """An optimum that touches the goal is rounded on its face, and a lower one with a margin."""
+    program = relaxation.program
+    if may_touch:
+        solution = solve_precisely(program, deadline)
+        if solution is None or (slack := goal - Fraction(solution.multipliers[0])) < -1e-28:
+            return Outcome()
+        if slack < 1e-28:
+            duals = rational_multipliers(program, solution, goal)
+            return Outcome(goal, None if duals is None else relaxation.leaf(duals, goal, None))
+    solution = solve_precisely(program, deadline, margin=_MARGIN, digits=22)
     if solution is None:
         return Outcome()
-    slack = goal - Fraction(solution.multipliers[0])
-    if abs(slack) < 1e-28:
-        duals = rational_multipliers(relaxation.program, solution, goal)
-        return Outcome(goal, None if duals is None else relaxation.leaf(list(duals), goal, None))
-    if slack > 0 and (solution := solve_precisely(relaxation.program, _MARGIN, deadline)):
-        bound, *rounded = map(Fraction, solution.multipliers)
-        return Outcome(bound, relaxation.leaf(rounded, bound, bits=100))
-    return Outcome()
+    bound, *rest = map(Fraction, solution.multipliers)
+    return Outcome(bound, relaxation.leaf(rest, bound, bits=80))
 
 
 def _flattened(incumbent: Incumbent) -> Pattern:

@@ -45,7 +45,7 @@ def require_listable(n: int) -> None:
 def export(witness: Configuration, dim: int | None) -> WorstCase:
     """Break the witness's ties at almost no cost, in at most `dim` dimensions if that is given."""
     require_listable(witness.sizes.n)
-    wanted = min(witness.ratio(), 10**12) * (1 - Fraction(2, 10**7))
+    wanted = min(witness.ratio(), 10**7) * (1 - Fraction(2, 10**7))
     for candidate in _candidates(witness, dim):
         if _wins_clearly(candidate) and candidate.ratio() >= wanted:
             return WorstCase(_points(candidate), float(candidate.ratio()), False)
@@ -58,7 +58,8 @@ def _candidates(witness: Configuration, dim: int | None) -> Iterator[Configurati
     yield witness
     if witness.ratio() != math.inf:
         yield from nearby_untied(witness, 1e-9)
-    for power in range(8, 19, 2):
+    powers = range(8, 19, 2)
+    for power in reversed(powers) if witness.ratio() == math.inf else powers:
         pushed = witness.pushed(Fraction(1, 10**power))
         if dim is None or pushed.dimension() <= dim:
             yield pushed
