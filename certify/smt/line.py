@@ -4,9 +4,10 @@ The points are sorted, so a point's neighbours form a window, and every rule out
 some positions. The variables are the gaps between consecutive points.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations, product
 
 from certbound.certify.smt import smtlib
@@ -21,6 +22,9 @@ from certbound.certify.smt.cuts import (
 from certbound.certify.smt.smtlib import all_of, any_of, asserted, declare, numeral, total
 from certbound.certify.smt.solver import Query
 from certbound.instance import Instance
+
+Window = tuple[int, int]
+"""A point, and the first position of the k + 1 in a row that include it."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class LineProblem:
             h * sum(i > gap for i in case.averaged) - m * sum(i > gap for i in case.honest)
             for gap in self.gaps
         )
-        self.spread = self._squares(list(combinations(case.honest, 2)))
+        self.spread = _squares(instance.n, combinations(case.honest, 2))
         self.allowance = bound * m * m
 
     def query(self, pinned: Sequence[Fraction] = ()) -> Query:
@@ -98,7 +102,7 @@ class LineProblem:
         if k is None:
             return
         rivals = [
-            self._cost(other, start, k)
+            (other, start)
             for other in range(n)
             if other not in selected
             for start in self._starts(other, k)
@@ -106,8 +110,7 @@ class LineProblem:
         for point in selected if rivals else ():
             options = []
             for start in self._starts(point, k):
-                margins = [_minus(rival, self._cost(point, start, k)) for rival in rivals]
-                wins = [f"(>= {_text(margin, lifted=lifted)} 0.0)" for margin in margins]
+                wins = [_costs_no_more(n, k, (point, start), rival, lifted) for rival in rivals]
                 for form in self._nearest(point, start, k):
                     wins += self._nonnegative(form) if lifted else [f"(>= {_linear(form)} 0.0)"]
                 options.append(all_of(wins))
@@ -115,9 +118,6 @@ class LineProblem:
 
     def _starts(self, point: int, k: int) -> range:
         return range(max(0, point - k), min(point, self.instance.n - 1 - k) + 1)
-
-    def _cost(self, point: int, start: int, k: int) -> Quadratic:
-        return self._squares([(point, other) for other in range(start, start + k + 1)])
 
     def _nearest(self, point: int, start: int, k: int) -> Iterator[Linear]:
         """Forms that are not negative when sliding the window brings nothing nearer."""
@@ -127,28 +127,43 @@ class LineProblem:
             (start + k, start - 1, start - 1),
         ):
             if slid in starts:
-                far, near = self._between(point, outside), self._between(point, inside)
+                far, near = (
+                    _between(self.instance.n, point, outside),
+                    _between(self.instance.n, point, inside),
+                )
                 yield tuple(a - b for a, b in zip(far, near, strict=True))
 
     def _nonnegative(self, form: Linear) -> list[str]:
         """The products of a form that is not negative with each gap, and with the error."""
-        factors = [*(self._between(gap, gap + 1) for gap in self.gaps), self.error]
-        return [f"(>= {_text(times(form, factor), lifted=True)} 0.0)" for factor in factors]
-
-    def _between(self, i: int, j: int) -> Linear:
-        return tuple(int(min(i, j) <= gap < max(i, j)) for gap in self.gaps)
-
-    def _squares(self, pairs: Sequence[tuple[int, int]]) -> Quadratic:
-        result = Quadratic()
-        for pair in pairs:
-            result.update(times(self._between(*pair), self._between(*pair)))
-        return result
+        factors = [*(_between(self.instance.n, gap, gap + 1) for gap in self.gaps), self.error]
+        return [_nonnegative_product(form, factor) for factor in factors]
 
 
-def _minus(left: Quadratic, right: Quadratic) -> Quadratic:
-    result = left.copy()
-    result.subtract(right)
+def _between(n: int, i: int, j: int) -> Linear:
+    return tuple(int(min(i, j) <= gap < max(i, j)) for gap in range(n - 1))
+
+
+def _squares(n: int, pairs: Iterable[tuple[int, int]]) -> Quadratic:
+    result = Quadratic()
+    for i, j in pairs:
+        result.update(times(_between(n, i, j), _between(n, i, j)))
     return result
+
+
+# All cases share these, and writing them took longer than z3 takes to decide them.
+@lru_cache(maxsize=4096)
+def _costs_no_more(n: int, k: int, ours: Window, rival: Window, lifted: bool) -> str:
+    margin, cost = (
+        _squares(n, ((point, other) for other in range(start, start + k + 1)))
+        for point, start in (rival, ours)
+    )
+    margin.subtract(cost)
+    return f"(>= {_text(margin, lifted=lifted)} 0.0)"
+
+
+@lru_cache(maxsize=4096)
+def _nonnegative_product(left: Linear, right: Linear) -> str:
+    return f"(>= {in_products(times(left, right))} 0.0)"
 
 
 def _linear(form: Linear) -> str:
