@@ -97,7 +97,7 @@ def solvers() -> None:
                 agree(result, run[0])
             cells.append("" if run is None else f"> {run[1]:.0f} s" if run[0] is None else run[1])
         value, theirs = runs[1] or (None, 0)
-        ratio = f"{'> ' if value is None else ''}{theirs / ours:.0f}×"
+        ratio = f"{'> ' if value is None else ''}{theirs / ours:.1f}×"
         row(f"{name}, {NORMS[norm]}", shown(result), ours, *cells, ratio)
 
 

@@ -26,6 +26,7 @@ Plan: TypeAlias = Tree | lattice.LatticeTree
 _SLICE = 2e7
 _FIRST_EFFORT = 2e7
 _PLANNING = 3e8
+_TUNED_ENTRIES = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,8 @@ class _Search:
             self._tabu(min(most, 1e18))
         effort = _FIRST_EFFORT
         while not self.over and effort <= most:
-            self._tabu(effort if self._cost(self._plan(self.target)) > 1e4 * effort else effort / 8)
+            hopeless = self._cost(self._plan(self.target)) > 1e4 * effort
+            self._tabu(effort if hopeless else effort / 8)
             self._thinned(effort)
             if self.over:
                 return
@@ -167,15 +169,25 @@ class _Search:
 
     def _plan(self, target: int) -> Plan:
         if target not in self._plans:
-            tree: Plan
-            tree = Tree.plain(self.problem, target)
-            if self._cost(tree) > 5 * _SLICE and self.problem.width <= PLANNED_COLUMNS:
-                tree = tree.smallest_variant()
-            if self._cost(tree) > 5 * _SLICE and self._low_rank and not self.over:
-                trees: list[Plan] = [tree, *lattice.lattice_trees(self.problem, target)]
-                tree = min(trees, key=self._cost)
-            self._plans = {**dict(list(self._plans.items())[-15:]), target: tree}
+            recent = list(self._plans.items())[-(2**22 // self.problem.entries.size or 1) :]
+            self._plans = {**dict(recent[-15:]), target: self._cheapest_tree(target)}
         return self._plans[target]
+
+    def _cheapest_tree(self, target: int) -> Plan:
+        problem, plain = self.problem, Tree.plain(self.problem, target)
+        if plain.blurred and lattice.applies(problem) and not self.over:
+            # The lattice is formed exactly before it is rounded, and so stays sharp.
+            return next(lattice.lattice_trees(problem, target), plain)
+        tunable = problem.width <= PLANNED_COLUMNS and problem.entries.size <= _TUNED_ENTRIES
+        if not tunable or self.over or self._cost(plain) <= 5 * _SLICE:
+            return plain
+        best: Plan = plain.smallest_variant()
+        if self._cost(best) > 5 * _SLICE and self._low_rank:
+            for tree in lattice.lattice_trees(problem, target):
+                best = min(best, tree, key=self._cost)
+                if self.over:
+                    break
+        return best
 
     @staticmethod
     def _cost(tree: Plan) -> float:
@@ -190,6 +202,8 @@ class _Search:
                 return
             least, most = 0.0, 4.0
             for _ in range(5):
+                if self.over:
+                    return
                 middle = (least + most) / 2
                 fits = self._cost(replace(whole, thinning=middle)) <= effort
                 least, most = (least, middle) if fits else (middle, most)

@@ -24,8 +24,12 @@ _MOST_BITS = 200
 _MOST_COORDINATE = 2.0**30
 
 
+def applies(problem: Problem) -> bool:
+    return problem.full and 12 < problem.width <= 128 and problem.height <= 1024
+
+
 def suits(problem: Problem) -> bool:
-    if not (problem.full and 20 < problem.width <= 128 and problem.height <= 1024):
+    if not applies(problem) or problem.width <= 20:
         return False
     return bool(np.linalg.matrix_rank(problem.floats) < 0.8 * problem.width)
 
@@ -54,6 +58,8 @@ def lattice_trees(problem: Problem, target: int) -> Iterator["LatticeTree"]:
     bounds = 8 * quotients(caps, divisors)
     if problem.squared:
         bounds[:] = 8 * math.sqrt(target / divisors[0] ** 2)
+    # A row whose least non-zero sum is far beyond its cap prunes as well with a lower weight.
+    divisors = np.maximum(divisors, np.abs(np.gcd.reduce(problem.entries, axis=1)) // 8)
     typical = 1 / math.sqrt(min(problem.height, problem.width)) if problem.squared else 1.0
     transform = np.eye(problem.width, dtype=np.int64)
     for ridge in (typical, typical / 2, typical * 2):

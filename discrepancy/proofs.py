@@ -119,7 +119,7 @@ def _work(tree: Tree) -> float:
 
 def _ellipsoid_proof(tree: Tree, multipliers: list[int]) -> Proof:
     ellipsoid, exponent = tree.ellipsoid, tree.problem.exponent
-    bits = max(exponent, 44)
+    bits = max(exponent, 60)
 
     def scaled(number: float, power: int) -> int:
         return round(math.ldexp(number, 60)) << power >> 60

@@ -139,6 +139,12 @@ class Tree:
         """Roughly, in nanoseconds."""
         return 16 + self.problem.width / 16 + len(self.ellipsoid.basis) / 6
 
+    @property
+    def blurred(self) -> bool:
+        """Whether rounding hides the target, as it does in ℓ₂ beside a row of much larger scale."""
+        problem = self.problem
+        return problem.squared and self.ellipsoid.margin > (self.target + 1) / 4**problem.exponent
+
     def serves(self, target: int) -> bool:
         """Whether to go on towards a lower target. In ℓ∞ a fresh factor can be worth a restart."""
         return self.problem.squared or 10 * target >= 9 * self.target

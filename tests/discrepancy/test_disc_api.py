@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy.linalg import hadamard
 
 from certbound import InputError, check
+from certbound.discrepancy import disc_search
 from certbound.discrepancy.api import alpha_relation, disc, herdisc, partial_rounds
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "data" / "discrepancy.json").read_text())
@@ -102,6 +103,30 @@ def test_number_partitioning_agrees_with_meeting_in_the_middle():
     best = int(np.abs(left[nearest] - right).min())
     assert exactly(disc([numbers])) == best
     assert exactly(disc([numbers], norm=2)) == best**2
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_stage_of_a_long_search_is_exact(monkeypatch, seed):
+    """Tiny budgets and no tabu search send a small matrix through what a large one meets."""
+    for name, budget in (("_SLICE", 100), ("_FIRST_EFFORT", 200), ("_PLANNING", 10)):
+        monkeypatch.setattr(disc_search, name, budget)
+    monkeypatch.setattr(disc_search._Search, "_tabu", lambda *_: None)
+    height, size = [(3, 20), (8, 5), (21, 3)][seed % 3]
+    rows = np.random.default_rng(seed).integers(-size, size, (height, 21))
+    norm, alpha = ("inf", "2")[seed % 2], 1
+    if seed >= 8:
+        rows, alpha = rows[:, :12], "2/3"
+    # The checker tries every colouring, and shares no code with the search.
+    result = disc(rows, norm=norm, alpha=alpha, jobs=2, certify=True)
+    assert result.interval.exact
+    assert result.interval.lower_evidence == "checked"
+
+
+def test_one_row_of_a_much_larger_scale():
+    rows = random_binary(20, 26, seed=5)
+    rows[0] *= 10**12
+    assert disc(rows, norm=2, certify=True).interval.lower_evidence == "checked"
+    assert disc(rows, norm=2).interval.exact
 
 
 def test_two_threads_agree_with_one():
