@@ -6,16 +6,25 @@ from typing import Annotated
 import typer
 
 from certbound.cli import options
-from certbound.cli.terminal import VERDICT_EXITS, finish
+from certbound.cli.terminal import VERDICT_EXITS, finish, progress_line
 
 commands = typer.Typer()
 
 
 @commands.command()
 def check(
-    path: Annotated[Path, typer.Argument(metavar="CERT.json")], as_json: options.Json = False
+    path: Annotated[Path, typer.Argument(metavar="CERT.json|DIR")], as_json: options.Json = False
 ) -> None:
-    """Check a certificate exactly, with no solver."""
+    """Check a certificate, or each one in a folder, exactly and with no solver.
+
+    Subfolders are not read. An unfinished sweep is unknown, and an empty folder is an error.
+    """
+    if path.is_dir():
+        from certbound.studies.folder_check import check_folder
+
+        with progress_line() as progress:
+            summary = check_folder(path, progress=progress)
+        finish(summary, as_json, VERDICT_EXITS[summary.verdict])
     from certbound.certify.certificate import check
 
     result = check(path)

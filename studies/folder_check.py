@@ -1,0 +1,122 @@
+"""Checking every certificate in a folder, and that a sweep is complete."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from certbound.budget import Progress
+from certbound.certify.certificate import CheckResult, check
+from certbound.errors import InputError
+from certbound.exact import to_fraction
+from certbound.instance import Instance
+from certbound.interval import Evidence, Interval
+from certbound.output import PathLike
+from certbound.report import Report, View
+from certbound.studies import sweep_folder
+from certbound.studies.sweep_folder import RESULTS, file_name
+
+_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class FolderCheck(Report):
+    """`valid` and `invalid` pair a file's name with its claim in words, or with the refusal."""
+
+    folder: Path
+    valid: tuple[tuple[str, str], ...]
+    invalid: tuple[tuple[str, str], ...]
+    missing: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        """One of "valid", "invalid" and "unknown", which is for a sweep that is not finished."""
+        return "invalid" if self.invalid else "unknown" if self.missing else "valid"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "valid": [{"file": name, "statement": words} for name, words in self.valid],
+            "invalid": [{"file": name, "reason": reason} for name, reason in self.invalid],
+            "missing": list(self.missing),
+        }
+
+    def _view(self) -> View:
+        problems = [*self.invalid, *((name, "missing") for name in self.missing)]
+        counts = f"{len(self.valid)} valid, {len(self.invalid)} invalid"
+        rows = problems or self.valid
+        notes = [f"… and {len(rows) - _SHOWN} more; --json lists all."] * (len(rows) > _SHOWN)
+        if self.missing:
+            counts += f", {len(self.missing)} missing"
+            notes.append("The sweep is incomplete: run its command again.")
+        return View(f"{self.verdict}: {self.folder} has {counts}", rows=rows[:_SHOWN], notes=notes)
+
+
+def check_folder(folder: PathLike, *, progress: Progress | None = None) -> FolderCheck:
+    """Check each .json file directly in a folder, exactly and with no solver.
+
+    In a sweep's folder, every listed certificate must be there and be about the instance in its
+    name, and each end that results.csv calls `checked` must follow from its certificate.
+    """
+    folder = Path(folder)
+    paths, plan = sweep_folder.json_files(folder), sweep_folder.read_plan(folder)
+    if not paths and not plan:
+        raise InputError(f"{folder} holds no .json file: name a folder of certificates")
+    valid, invalid = [], []
+    certified: dict[Instance, Interval] = {}
+    for count, path in enumerate(paths, 1):
+        if progress is not None:
+            progress(f"checking {count} of {len(paths)}: {path.name}")
+        result = _check_file(path)
+        instance = sweep_folder.named_instance(path.name)
+        if result.claim is None:
+            invalid.append((path.name, result.message))
+        elif instance is None:
+            valid.append((path.name, result.message))
+        elif interval := sweep_folder.claimed_interval(instance, result.claim):
+            valid.append((path.name, result.message))
+            certified[instance] = interval
+        else:
+            invalid.append((path.name, f"its name does not fit its claim: {result.message}"))
+    expected = set(plan or ())
+    summarised = (folder / RESULTS).exists()
+    if summarised and (plan is not None or certified):
+        rows = sweep_folder.read_results(folder / RESULTS)
+        expected.update(instance for instance, _ in rows)
+        invalid += [(RESULTS, reason) for reason in _overstatements(rows, certified)]
+    missing = sorted(set(map(file_name, expected)) - {path.name for path in paths})
+    if plan is not None and not summarised:
+        missing.append(RESULTS)
+    return FolderCheck(folder, tuple(valid), tuple(invalid), tuple(missing))
+
+
+def _check_file(path: Path) -> CheckResult:
+    if not path.is_file():
+        return CheckResult(False, "it is not a regular file")
+    try:
+        return check(path)
+    except InputError as error:
+        return CheckResult(False, str(error))
+
+
+def _overstatements(
+    rows: list[tuple[Instance, dict[str, str]]], certified: dict[Instance, Interval]
+) -> Iterator[str]:
+    for instance, fields in rows:
+        if instance not in certified:
+            continue  # its certificate is already reported
+        for side in ("lower", "upper"):
+            if fields.get(f"{side}_evidence") != Evidence.CHECKED:
+                continue
+            for column in (side, f"{side}_decimal"):
+                if column in fields and not _follows(fields[column], side, certified[instance]):
+                    yield f"{column} of {instance} does not follow from its certificate"
+                    break
+
+
+def _follows(text: str, side: str, interval: Interval) -> bool:
+    try:
+        value = float("inf") if text == "inf" else to_fraction(text.replace(",", "."), side)
+    except InputError:
+        return False
+    return value <= interval.lower if side == "lower" else value >= interval.upper

@@ -1,0 +1,92 @@
+"""One row of a sweep or a table: an instance, its best interval and the published bounds."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from certbound.exact import Extended, decimal_text, exact_text
+from certbound.instance import Instance
+from certbound.interval import Evidence, Interval
+
+COLUMNS = (
+    *("rule", "n", "f", "m", "neighbours"),
+    *("lower", "upper", "lower_evidence", "upper_evidence", "lower_decimal", "upper_decimal"),
+    *("published_lower", "published_upper", "certificate", "problem"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`published` holds the best published bounds that apply, or None for a side that has none.
+
+    `certificate` is a file's name, and `problem` says why there is no accepted certificate.
+    """
+
+    instance: Instance
+    interval: Interval
+    published: tuple[Extended | None, Extended | None]
+    certificate: str | None = None
+    problem: str | None = None
+
+    def to_json(self, digits: int = 8) -> dict[str, Any]:
+        """Its keys are `COLUMNS`, those of results.csv."""
+        low, high = self.published
+        return {
+            **vars(self.instance),
+            **self.interval.to_json(),
+            "lower_decimal": decimal_text(self.interval.lower, "down", digits),
+            "upper_decimal": decimal_text(self.interval.upper, "up", digits),
+            "published_lower": None if low is None else decimal_text(low, "down", digits),
+            "published_upper": None if high is None else decimal_text(high, "up", digits),
+            "certificate": self.certificate,
+            "problem": self.problem,
+        }
+
+
+def make_row(
+    instance: Instance, certified: Interval | str | None = None, certificate: str | None = None
+) -> Row:
+    """Join the theorems with a certified interval, or with the reason why there is none."""
+    from certbound.symbolic.catalogue import evaluate
+    from certbound.symbolic.published import PUBLISHED
+    from certbound.symbolic.surds import enclosure
+
+    published_names = {bound.name for bound in PUBLISHED}
+    lowers: list[tuple[Extended, Evidence, bool]] = []
+    uppers: list[tuple[Extended, Evidence, bool]] = []
+    if isinstance(certified, Interval):  # first, so that it wins a tie
+        lowers.append((certified.lower, certified.lower_evidence, False))
+        uppers.append((certified.upper, certified.upper_evidence, False))
+    for entry in evaluate(instance):
+        if entry.value is not None:
+            low, high = enclosure(entry.value)
+            source = entry.bound.evidence, entry.bound.name in published_names
+            lowers += [(low, *source)] * (entry.bound.side != "upper")
+            uppers += [(high, *source)] * (entry.bound.side != "lower")
+    lower = max([*lowers, (Fraction(0), Evidence.PROVED, False)], key=lambda end: end[0])
+    upper = min([*uppers, (math.inf, Evidence.PROVED, False)], key=lambda end: end[0])
+    published = (
+        max((value for value, _, cited in lowers if cited), default=None),
+        min((value for value, _, cited in uppers if cited), default=None),
+    )
+    interval = Interval(lower[0], upper[0], lower[1], upper[1])
+    if isinstance(certified, str):
+        return Row(instance, interval, published, problem=" ".join(certified.split()))
+    return Row(instance, interval, published, certificate)
+
+
+def span_text(interval: Interval, digits: int = 8) -> str:
+    """Such as "14.4" or "[8.91148, 8.9115]", rounded outward."""
+    low = decimal_text(interval.lower, "down", digits)
+    high = decimal_text(interval.upper, "up", digits)
+    if low == high:
+        return low
+    exact = exact_text(interval.lower)
+    return f"{exact} ≤ {high}" if interval.exact and len(exact) < 16 else f"[{low}, {high}]"
+
+
+def evidence_text(interval: Interval) -> str:
+    """One label, or the lower end's and then the upper end's."""
+    labels = dict.fromkeys([interval.lower_evidence.value, interval.upper_evidence.value])
+    return ", ".join(labels)

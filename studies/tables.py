@@ -1,0 +1,194 @@
+"""Tables of κ* in Markdown, CSV and LaTeX. Every certificate is checked again for them."""
+
+import csv
+import io
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from certbound.certify.certificate import check
+from certbound.errors import InputError
+from certbound.exact import to_integer
+from certbound.instance import Instance
+from certbound.output import PathLike, write_atomically
+from certbound.report import Report, View
+from certbound.studies import sweep_folder
+from certbound.studies.table_rows import COLUMNS, Row, evidence_text, make_row
+
+MISSING = "the certificate is missing"
+MAX_DIGITS = 30
+
+_SUFFIXES = {".md": "markdown", ".csv": "csv", ".tex": "latex"}
+_HEADINGS = {  # key: the plain heading, and the LaTeX one
+    "rule": ("rule", "rule"),
+    "n": ("n", "$n$"),
+    "f": ("f", "$f$"),
+    "m": ("m", "$m$"),
+    "neighbours": ("neighbours", "neighbours"),
+    "published_lower": ("published ≥", r"published $\geq$"),
+    "lower_decimal": ("κ* ≥", r"$\kappa^* \geq$"),
+    "upper_decimal": ("κ* ≤", r"$\kappa^* \leq$"),
+    "published_upper": ("published ≤", r"published $\leq$"),
+    "evidence": ("evidence", "evidence"),
+}
+_TEXT_COLUMNS = ("rule", "evidence")
+_ONE_PAGE = 45
+
+
+@dataclass(frozen=True)
+class Table(Report):
+    """Decimals have `digits` significant digits, and are rounded outward."""
+
+    rows: tuple[Row, ...]
+    digits: int = 8
+
+    def markdown(self) -> str:
+        keys, body = self._cells()
+        heading = [_HEADINGS[key][0].replace("*", r"\*") for key in keys]
+        ruler = ["---" if key in _TEXT_COLUMNS else "--:" for key in keys]
+        return "".join(f"| {' | '.join(line)} |\n" for line in [heading, ruler, *body])
+
+    def csv(self) -> str:
+        """The layout of a sweep's results.csv, with the exact fractions."""
+        text = io.StringIO()
+        writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
+        writer.writeheader()
+        for row in self.rows:
+            fields = row.to_json(self.digits)
+            for key in ("certificate", "problem"):  # a spreadsheet would run these as formulas
+                if (fields[key] or "").startswith(("=", "+", "-", "@", "\t", "\r")):
+                    fields[key] = "'" + fields[key]
+            writer.writerow(fields)
+        return text.getvalue()
+
+    def latex(self) -> str:
+        """A `tabular` for the booktabs package; beyond 45 rows, a `longtable`."""
+        keys, body = self._cells()
+        long = len(body) > _ONE_PAGE
+        environment = "longtable" if long else "tabular"
+        alignment = "".join("l" if key in _TEXT_COLUMNS else "r" for key in keys)
+        lines = [
+            rf"% Needs \usepackage{{booktabs{',longtable' * long}}}",
+            rf"\begin{{{environment}}}{{{alignment}}}",
+            r"\toprule",
+            " & ".join(_HEADINGS[key][1] for key in keys) + r" \\",
+            r"\midrule" + r" \endhead" * long,
+            *(" & ".join(map(_latex_cell, cells)) + r" \\" for cells in body),
+            r"\bottomrule",
+            rf"\end{{{environment}}}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def save(self, path: PathLike, *, format: str | None = None) -> None:
+        """Write it as `format`, or as the name's ending says: .md, .csv or .tex."""
+        write_atomically(path, getattr(self, table_format(format, path))())
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rows": [row.to_json(self.digits) for row in self.rows]}
+
+    def _view(self) -> View:
+        keys, body = self._cells()
+        notes = [f"{row.instance}: {row.problem}" for row in self.rows if row.problem]
+        return View("κ*, rounded outward", [_HEADINGS[key][0] for key in keys], body, notes)
+
+    def _cells(self) -> tuple[list[str], list[list[str]]]:
+        """The keys of the columns that say something, and each row's text for them."""
+        records = [
+            {**row.to_json(self.digits), "evidence": evidence_text(row.interval)}
+            for row in self.rows
+        ]
+        keys = [key for key in _HEADINGS if any(record[key] is not None for record in records)]
+        if all(row.instance.paper_convention for row in self.rows):
+            keys = [key for key in keys if key != "neighbours"]
+        spelling = {"None": "–", "inf": "∞"}
+        texts = ([str(record[key]) for key in keys] for record in records)
+        return keys, [[spelling.get(text, text) for text in line] for line in texts]
+
+
+def table(*sources: Any, digits: int = 6) -> Table:
+    """Tabulate sweeps (folders, results.csv or results), certificate files or `kappa` results.
+
+    A source only names instances and certificates. Each number comes from a theorem, or from a
+    certificate that the checker accepts now; a row without one says so in `problem`.
+    """
+    if to_integer(digits, "digits", least=1) > MAX_DIGITS:
+        raise InputError(f"{digits} digits are too many: choose at most {MAX_DIGITS}")
+    rows = tuple(row for source in sources for row in _rows(source))
+    if not rows:
+        raise InputError("there is nothing to tabulate: name a sweep's folder or a certificate")
+    return Table(rows, int(digits))
+
+
+def table_format(name: str | None, path: PathLike | None) -> str:
+    """The format that is named, or that the file's ending implies, or else Markdown."""
+    if name is None and path is not None:
+        if Path(path).suffix.lower() not in _SUFFIXES:
+            raise InputError(
+                f"{path} does not end in .md, .csv or .tex: rename it or give a format"
+            )
+        return _SUFFIXES[Path(path).suffix.lower()]
+    chosen = _SUFFIXES.get(f".{name}", name or "markdown")
+    if chosen not in _SUFFIXES.values():
+        raise InputError(f"unknown format {name!r}: choose markdown, csv or latex")
+    return chosen
+
+
+def stored_row(folder: Path, instance: Instance) -> Row:
+    path = folder / sweep_folder.file_name(instance)
+    certified = sweep_folder.certified_interval(instance, path) if path.is_file() else MISSING
+    return make_row(instance, certified, path.name)
+
+
+def _rows(source: Any) -> Iterator[Row]:
+    if isinstance(source, str | os.PathLike):
+        yield from _file_rows(Path(source))
+    elif isinstance(getattr(source, "folder", None), Path):
+        yield from _file_rows(source.folder)
+    elif isinstance(getattr(source, "instance", None), Instance) and hasattr(source, "certificate"):
+        instance, certificate = source.instance, source.certificate
+        yield make_row(
+            instance, certificate and sweep_folder.certified_interval(instance, certificate)
+        )
+    elif isinstance(source, Iterable) and not isinstance(source, dict | bytes):
+        for each in source:
+            yield from _rows(each)
+    else:
+        raise InputError(
+            f"cannot tabulate a {type(source).__name__}: give paths, or results of sweep or kappa"
+        )
+
+
+def _file_rows(path: Path) -> Iterator[Row]:
+    if path.is_dir():
+        instances = {*(sweep_folder.read_plan(path) or ()), *sweep_folder.stored_instances(path)}
+        for instance in sorted(instances, key=sweep_folder.order):
+            yield stored_row(path, instance)
+        for other in sweep_folder.json_files(path):
+            if sweep_folder.named_instance(other.name) is None:
+                yield _certificate_row(other)
+    elif path.suffix.lower() == ".json":
+        yield _certificate_row(path)
+    else:
+        for instance, _ in sweep_folder.read_results(path):
+            yield stored_row(path.parent, instance)
+
+
+def _certificate_row(path: Path) -> Row:
+    result = check(path)
+    if result.claim is None:
+        raise InputError(f"{path} is invalid, so leave it out: {result.message}")
+    if result.claim["kind"] == "kappa":
+        instance = sweep_folder.instance_of(result.claim)
+        if interval := sweep_folder.claimed_interval(instance, result.claim):
+            return make_row(instance, interval, path.name)
+    raise InputError(f"{path} is not about κ*: leave it out")
+
+
+def _latex_cell(text: str) -> str:
+    """Cells hold numbers and our own words only, so nothing needs escaping."""
+    mantissa, _, exponent = text.partition("e")
+    if text[0].isdigit() and exponent:
+        return rf"${mantissa} \cdot 10^{{{int(exponent)}}}$"
+    return {"∞": r"$\infty$", "–": "--"}.get(text, text)
