@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from certbound import InputError
+from certbound.studies import logged_vectors
+from certbound.studies.logged_vectors import read_vectors
+from certbound.studies.ratios import ratio
+
+LINE = [0, 1, 2, 4, 9]  # the honest mean is 7/4, and the variance 35/16
+WIDE = np.random.default_rng(0).normal(size=(5, 1200))
+
+
+def test_against_the_definition():
+    result = ratio(LINE, 1)
+    assert result.selected == (2,)
+    assert result.ratio == pytest.approx(1 / 35)
+    assert result.share == pytest.approx(1 / 35 / float(result.interval.upper))
+    assert ratio(LINE, 1, rule="mean").ratio == pytest.approx((16 / 5 - 7 / 4) ** 2 * 16 / 35)
+    moved = ratio([9, 0, 1, 2, 4], 1, adversaries=[0])
+    assert (moved.ratio, moved.selected) == (pytest.approx(1 / 35), (3,))
+
+
+def test_degenerate_inputs():
+    assert ratio([1, 1, 1], 1).to_json()["ratio"] is None
+    assert ratio([1, 1, 2], 1, rule="mean").to_json()["ratio"] == "inf"
+
+
+def test_a_million_coordinates_under_a_common_shift(tmp_path, run_cli):
+    points = np.float32(4096) + np.outer(LINE, np.ones(10**6)).astype("f4")
+    np.save(tmp_path / "log.npy", points)
+    done = run_cli("ratio", tmp_path / "log.npy", "-f", 1, "--json")
+    assert (done.code, done.json["dimension"]) == (0, 10**6)
+    assert done.json["ratio"] == pytest.approx(1 / 35)
+
+
+def test_a_logged_output_beyond_kappa_is_refuted(tmp_path, run_cli):
+    np.savetxt(tmp_path / "x.csv", LINE)
+    np.savetxt(tmp_path / "out.csv", [9])
+    done = run_cli("ratio", tmp_path / "x.csv", "-f", 1, "--aggregate", tmp_path / "out.csv")
+    assert done.code == 1 and "not that of the rule" in done.out
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: np.savetxt(path, WIDE),
+        lambda path: np.savetxt(path, WIDE, delimiter="\t", header="logged"),
+        lambda path: pd.DataFrame(WIDE).to_csv(path),
+        lambda path: pd.DataFrame(WIDE, list("abcde")).add_prefix("w").to_csv(path, sep=";"),
+    ],
+)
+def test_wide_files_need_no_exact_reader(write, tmp_path, monkeypatch):
+    monkeypatch.delattr(logged_vectors, "read_matrix")
+    write(tmp_path / "x")
+    assert np.array_equal(read_vectors(tmp_path / "x"), WIDE)
+
+
+@pytest.mark.parametrize("options", [{"sep": ";", "decimal": ","}, {"encoding": "utf-16"}])
+def test_other_wide_files_fall_back_on_it(options, tmp_path):
+    pd.DataFrame(WIDE).to_csv(tmp_path / "x", **options)
+    assert np.array_equal(read_vectors(tmp_path / "x"), WIDE)
+
+
+@pytest.mark.parametrize("beyond_the_exact_reader", [False, True])
+def test_bad_wide_files_are_refused(beyond_the_exact_reader, tmp_path, monkeypatch):
+    if beyond_the_exact_reader:
+        monkeypatch.setattr(logged_vectors, "MAX_ENTRIES", 0)
+    path = tmp_path / "x"
+    pd.DataFrame(WIDE).to_csv(path, index=False)
+    with pytest.raises(InputError, match="--header"):
+        read_vectors(path)
+    assert np.array_equal(read_vectors(path, header=True), WIDE)
+    lines = path.read_text().splitlines()[1:]
+    for ending in (",nan", ",x", ""):
+        path.write_text("\n".join([*lines[:2], lines[2].rpartition(",")[0] + ending, *lines[3:]]))
+        with pytest.raises(InputError, match="row 3"):
+            read_vectors(path)
+
+
+@pytest.mark.parametrize(
+    ("points", "options", "words"),
+    [
+        (LINE, {"adversaries": [0, 1]}, "f = 1 different rows"),
+        (LINE, {"adversaries": [5]}, "0 to 4"),
+        (LINE, {"output": [1, 2]}, "one point"),
+        ([[1, 2, 3]], {}, "one row"),
+        (np.zeros((1001, 2)), {}, "one vector in each row"),
+        (np.array([1, 2, np.nan]), {}, r"\[2, 0\]"),
+        ("no-such-file.csv", {}, "cannot read"),
+    ],
+)
+def test_bad_input(points, options, words):
+    with pytest.raises(InputError, match=words):
+        ratio(points, 1, **options)
