@@ -1,0 +1,153 @@
+"""Choosing a rule, m, f or n from the intervals for κ*."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
+from certbound.errors import InputError
+from certbound.exact import to_fraction, to_integer
+from certbound.instance import CONVENTIONS, KRUM_RULES, RULES, Instance
+from certbound.interval import Interval
+from certbound.studies.advice_results import Choice, Limit, Limits, Ranking
+from certbound.studies.coefficient import kappa, read_gap
+from certbound.studies.descent import Descent, Real
+from certbound.studies.table_rows import make_row
+
+MAX_N = 1000
+
+
+@dataclass(frozen=True)
+class Calculator:
+    """κ* for many instances under one time limit. After it, the theorems alone answer."""
+
+    deadline: Deadline
+    gap: Fraction
+    jobs: int | None = None
+    progress: Progress | None = None
+    descent: Descent | None = None
+
+    def choice(self, instance: Instance, interval: Interval) -> Choice:
+        guarantee = self.descent.guarantee(interval.upper) if self.descent else None
+        return Choice(instance, interval, interval.within(self.gap), guarantee)
+
+    def by_theorems(self, instance: Instance) -> Choice:
+        return self.choice(instance, make_row(instance).interval)
+
+    def narrowed(self, known: Choice, parts: float) -> Choice:
+        """Search for at most the remaining time over `parts`."""
+        seconds = self.deadline.remaining / parts
+        if known.closed or seconds == 0:
+            return known
+        if self.progress is not None:
+            self.progress(str(known.instance))
+        result = kappa(**known.instance.to_json(), gap=self.gap, time_limit=seconds, jobs=self.jobs)
+        old, new = known.interval, result.interval
+        low, high = max(new, old, key=lambda i: i.lower), min(new, old, key=lambda i: i.upper)
+        both = Interval(low.lower, high.upper, low.lower_evidence, high.upper_evidence)
+        return self.choice(known.instance, both)
+
+    def all(self, instances: Iterable[Instance]) -> list[Choice]:
+        """Share the time out evenly; a second round spends what the easy instances left."""
+        choices = [self.by_theorems(instance) for instance in instances]
+        for _ in range(2):
+            unclosed = [index for index, choice in enumerate(choices) if not choice.closed]
+            for done, index in enumerate(unclosed):
+                choices[index] = self.narrowed(choices[index], len(unclosed) - done)
+        return choices
+
+
+def advise(
+    n: int | None = None,
+    f: int | None = None,
+    m: int | None = None,
+    *,
+    rule: str | None = None,
+    target: Real | None = None,
+    descent: Descent | None = None,
+    convention: str | None = None,
+    gap: Real = "1e-6",
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Ranking | Limits:
+    """With n and f, rank the rules and every m by κ*.
+
+    With `target` and only n, find each rule's largest f with κ* ≤ target; with only f, its smallest
+    n. MultiKrum then has m = n − f unless m is given. `descent` adds the convergence guarantee.
+    """
+    bound = None if target is None else to_fraction(target, "the target")
+    if bound is not None and bound <= 0:
+        raise InputError(f"the target is {target}: give a positive κ")
+    if n is not None and to_integer(n, "n", least=2) > MAX_N:
+        raise InputError(f"n = {n} is too large for advice: choose n ≤ {MAX_N}, or use kappa")
+    Instance.of("krum", 3, 0, convention=convention)
+    if rule is not None:
+        Instance.of(rule, 10**10, 0, m, convention=convention)
+    m = None if m is None else to_integer(m, "m", least=1)
+    names = RULES if rule is None else (rule,)
+    with Deadline(time_limit) as deadline:
+        calculator = Calculator(deadline, read_gap(gap), jobs, progress, descent)
+        if n is not None and f is not None:
+            choices = calculator.all(_candidates(names, n, f, m, convention))
+            choices.sort(key=lambda choice: (choice.interval.upper, choice.interval.lower))
+            return Ranking(tuple(choices), bound, descent)
+        given = n if f is None else to_integer(f, "f")
+        if bound is None or given is None:
+            raise InputError("give n and f for a ranking, or a target with one of them")
+        # Every rule has κ* ≥ f/(n − 2f), which rules the other sizes out.
+        if f is None:
+            most = min((given - 1) // 2, math.floor(bound * given / (1 + 2 * bound)))
+            unknown, sizes = "f", [(int(given), count) for count in range(most, -1, -1)]
+        else:
+            least = max(2, 2 * given + 1, math.ceil(2 * given + given / bound))
+            unknown, sizes = "n", [(size, given) for size in range(least, MAX_N + 1)]
+        limits = [
+            _first_to_meet(calculator, name, sizes, m, convention, bound, unknown)
+            for name in sorted(names, key=KRUM_RULES.__contains__)  # closed forms take no time
+            if name != "mean" or rule is not None
+        ]
+        return Limits(unknown, int(given), bound, MAX_N, tuple(limits), descent)
+
+
+def _candidates(
+    names: Sequence[str], n: int, f: int, m: int | None, convention: str | None
+) -> list[Instance]:
+    if 2 * Instance.of("mean", n, f).f >= n:
+        raise InputError(f"every rule has κ* = ∞ for 2f ≥ n: choose f ≤ {(n - 1) // 2}")
+    found = [Instance.of(name, n, f) for name in names if name not in KRUM_RULES]
+    if "krum" in names:
+        found.append(Instance.of("krum", n, f, convention=convention))
+    if "multikrum" in names:
+        counts = range(1 + ("krum" in names), n - f + 1) if m is None else [m]
+        found += [Instance.of("multikrum", n, f, each, convention=convention) for each in counts]
+    return found
+
+
+def _first_to_meet(
+    calculator: Calculator,
+    rule: str,
+    sizes: list[tuple[int, int]],
+    m: int | None,
+    convention: str | None,
+    target: Fraction,
+    unknown: str,
+) -> Limit:
+    """Try every size in order, as κ* is not known to be monotone in n or f."""
+    undecided: list[int] = []
+    for n, f in sizes:
+        if rule not in KRUM_RULES:
+            instance = Instance.of(rule, n, f)
+        elif n - f >= max(CONVENTIONS[convention or "paper"], (m or 1) * (rule == "multikrum")):
+            instance = Instance.of(rule, n, f, None if rule == "krum" else m, convention=convention)
+        else:
+            continue  # no such rule, or κ* = ∞
+        choice = calculator.by_theorems(instance)
+        if choice.interval.lower <= target < choice.interval.upper:
+            choice = calculator.narrowed(choice, 4)
+        if choice.interval.upper <= target:
+            return Limit(rule, calculator.narrowed(choice, 4), tuple(undecided))
+        if choice.interval.lower <= target:
+            undecided.append(getattr(instance, unknown))
+    return Limit(rule, None, tuple(undecided))

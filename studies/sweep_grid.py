@@ -1,0 +1,88 @@
+"""Reading a grid such as n = 9,11 and f = 1..4, and listing its admissible instances."""
+
+import numbers
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+from typing import TypeAlias
+
+from certbound.errors import InputError
+from certbound.exact import to_integer
+from certbound.instance import CONVENTIONS, KRUM_RULES, Instance
+from certbound.studies.sweep_folder import MAX_INSTANCES
+
+Values: TypeAlias = int | str | Iterable[int]
+"""A number, several numbers, text such as "3,5,10..20..2", or "all"."""
+
+_PART = re.compile(r"([0-9]{1,9})(?:\.\.([0-9]{1,9})(?:\.\.([1-9][0-9]{0,8}))?)?")
+_TOO_MANY = f"a sweep takes at most {MAX_INSTANCES:,} instances: split the grid"
+
+
+def grid(
+    rule: str,
+    n: Values,
+    f: Values,
+    m: Values | None,
+    convention: str | None,
+    neighbours: int | None,
+) -> list[Instance]:
+    """The instances with 2f < n and m ≤ n − f, and with fewer neighbours than points."""
+    Instance.of(rule, 10**10, 0, convention=convention, neighbours=neighbours)
+    sizes, faults = _values(n, "n", 2), _values(f, "f", 0)
+    selections = None if m is None else _values(m, "m", 1)
+    if sizes is None:
+        raise InputError("n cannot be all: give a range such as 5..20")
+    if selections and rule != "multikrum" and (rule, selections) != ("krum", [1]):
+        raise InputError(f"{rule} has no choice of m: leave it out, or use multikrum")
+
+    def instances() -> Iterator[Instance]:
+        for size in sizes:
+            for count in _up_to(faults, 0, (size - 1) // 2):
+                others = size - count - CONVENTIONS[convention or "paper"]
+                others = others if neighbours is None else neighbours
+                if rule not in KRUM_RULES:
+                    yield Instance.of(rule, size, count)
+                elif 0 <= others < size:
+                    varies = rule == "multikrum" and m is not None
+                    for chosen in _up_to(selections, 1, size - count) if varies else [None]:
+                        yield Instance.of(rule, size, count, chosen, neighbours=others)
+
+    found = list(islice(instances(), MAX_INSTANCES + 1))
+    if len(found) > MAX_INSTANCES:
+        raise InputError(_TOO_MANY)
+    if not found:
+        raise InputError("no instance of the grid is admissible: choose 2f < n and m ≤ n − f")
+    return found
+
+
+def _up_to(values: list[int] | None, least: int, most: int) -> Iterable[int]:
+    return range(least, most + 1) if values is None else takewhile(most.__ge__, values)
+
+
+def _values(given: Values, name: str, least: int) -> list[int] | None:
+    """Sorted and distinct; None stands for all."""
+    items: Iterable[object]
+    if isinstance(given, str):
+        if given.strip().lower() == "all":
+            return None
+        items = (value for part in given.split(",") for value in _part(part, name))
+    else:
+        items = [given] if isinstance(given, numbers.Number) else given  # type: ignore[assignment]
+    if not isinstance(items, Iterable):
+        raise InputError(f"{name} is {given!r}: give whole numbers, or text such as 1..4")
+    values = [to_integer(value, name, least) for value in islice(items, MAX_INSTANCES + 1)]
+    if len(values) > MAX_INSTANCES:
+        raise InputError(_TOO_MANY)
+    return sorted(set(values))
+
+
+def _part(text: str, name: str) -> range:
+    match = _PART.fullmatch(re.sub(r"\s*\.\.\s*", "..", text.strip()))
+    if match is None:
+        raise InputError(
+            f"{name} has {text[:20]!r}: write values such as 9,11 or 1..4 or 10..50..10"
+        )
+    first, last = int(match[1]), int(match[2] or match[1])
+    if last < first:
+        raise InputError(f"{name} has the empty range {text.strip()}: write {last}..{first}")
+    return range(first, last + 1, int(match[3] or 1))

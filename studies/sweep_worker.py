@@ -1,0 +1,98 @@
+"""One instance of a sweep, and the loop in which a worker process serves such tasks."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import BinaryIO
+
+from certbound.certify.certificate import Certificate
+from certbound.errors import CertboundError
+from certbound.instance import Instance
+from certbound.studies import sweep_folder
+from certbound.studies.table_rows import Row, make_row
+from certbound.studies.tables import stored_row
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`certificate` is a new one, for the caller to save."""
+
+    row: Row
+    certificate: Certificate | None = None
+
+
+@dataclass(frozen=True)
+class Review:
+    """Check what an earlier run stored."""
+
+    instance: Instance
+    folder: Path
+
+    def run(self) -> Outcome:
+        return Outcome(stored_row(self.folder, self.instance))
+
+
+@dataclass(frozen=True)
+class Search:
+    """Find a certificate. It touches no file, so it can run on any machine."""
+
+    instance: Instance
+    gap: Fraction
+    time_limit: float
+
+    def run(self) -> Outcome:
+        from certbound.studies.coefficient import kappa
+
+        instance = self.instance
+        result = kappa(
+            **instance.to_json(), gap=self.gap, time_limit=self.time_limit, jobs=1, certify=True
+        )
+        if result.interrupted:
+            raise KeyboardInterrupt
+        certificate = result.certificate
+        interval = certificate and sweep_folder.claimed_interval(instance, certificate["claim"])
+        if not interval:
+            raise CertboundError("the search gave no certificate for this instance")
+        return Outcome(make_row(instance, interval, sweep_folder.file_name(instance)), certificate)
+
+
+Task = Review | Search
+
+
+def attempt(task: Task) -> Outcome:
+    """Run a task, and turn any failure into a row that says so."""
+    try:
+        return task.run()
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust solver is not an Exception
+        known = isinstance(error, CertboundError)
+        return failure(task, str(error) if known else f"{type(error).__name__}: {error}")
+
+
+def failure(task: Task, reason: str) -> Outcome:
+    return Outcome(make_row(task.instance, reason[:300]))
+
+
+def serve() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a solver prints must not reach the answers
+    tasks: queue.SimpleQueue[Task] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, tasks), daemon=True).start()
+    while True:
+        pickle.dump(attempt(tasks.get()), answers)
+        answers.flush()
+
+
+def _listen(source: BinaryIO, tasks: "queue.SimpleQueue[Task]") -> None:
+    """The stream ends when the sweep does, however it was killed; so does this process."""
+    try:
+        while True:
+            tasks.put(pickle.load(source))
+    finally:
+        os._exit(0)

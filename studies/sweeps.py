@@ -1,0 +1,211 @@
+"""Certify κ* over a grid of instances, in a folder from which a killed run resumes."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress, job_count
+from certbound.certify.certificate import save
+from certbound.errors import InputError
+from certbound.exact import to_fraction
+from certbound.instance import Instance
+from certbound.output import PathLike
+from certbound.report import Report, View
+from certbound.studies import sweep_folder
+from certbound.studies.sweep_folder import PLAN, RESULTS, file_name
+from certbound.studies.sweep_grid import Values, grid
+from certbound.studies.sweep_pools import ClusterPool, Pool, ProcessPool
+from certbound.studies.sweep_worker import Outcome, Review, Search
+from certbound.studies.table_rows import Row, span_text
+from certbound.studies.tables import Table
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class SweepResult(Report):
+    """`rows` has the finished and the failed instances of this grid, of `total` in all.
+
+    `reused` of them needed no search. `stopped` says why the run ended early, if it did.
+    """
+
+    folder: Path
+    total: int
+    reused: int
+    gap: Fraction
+    rows: tuple[Row, ...] = field(repr=False)
+    stopped: str | None = None
+
+    @property
+    def failed(self) -> tuple[Row, ...]:
+        return tuple(row for row in self.rows if row.problem)
+
+    @property
+    def open(self) -> tuple[Row, ...]:
+        """Certified, but wider than the gap."""
+        return tuple(r for r in self.rows if not r.problem and not r.interval.within(self.gap))
+
+    @property
+    def closed(self) -> int:
+        return len(self.rows) - len(self.failed) - len(self.open)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every instance is certified and within the gap."""
+        return self.closed == self.total
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "folder": str(self.folder),
+            "complete": self.complete,
+            "total": self.total,
+            "closed": self.closed,
+            "reused": self.reused,
+            "pending": self.total - len(self.rows),
+            "open": [row.to_json() for row in self.open],
+            "failed": [row.to_json() for row in self.failed],
+            "stopped": self.stopped,
+        }
+
+    def _view(self) -> View:
+        rows = [("failed", str(row.instance), row.problem or "") for row in self.failed]
+        rows += [("open", str(row.instance), span_text(row.interval)) for row in self.open]
+        notes = [f"… and {len(rows) - _SHOWN} more."] * (len(rows) > _SHOWN)
+        if self.stopped:
+            notes.append(f"Stopped early: {self.stopped}. The same command resumes.")
+        elif self.open:
+            notes.append("Run it again with a longer time limit to narrow the open ones.")
+        reused = f" ({self.reused} from an earlier run)" * (self.reused > 0)
+        title = f"{self.closed} of {self.total} instances closed{reused}: {self.folder / RESULTS}"
+        return View(title, rows=rows[:_SHOWN], notes=notes)
+
+
+def sweep(
+    rule: str,
+    n: Values,
+    f: Values,
+    m: Values | None = None,
+    *,
+    out: PathLike,
+    convention: str | None = None,
+    neighbours: int | None = None,
+    gap: Fraction | float | str = "1e-6",
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> SweepResult:
+    """Write a certificate for each instance with 2f < n and m ≤ n − f, and `out`/results.csv.
+
+    n, f and m are numbers, iterables or text such as "9,11" or "1..4"; f and m may be "all".
+    `time_limit` is for each instance. Stored certificates are checked and kept, and the search
+    runs for those that are missing, invalid or wider than `gap`. `scheduler` is a Dask address.
+    """
+    instances = grid(rule, n, f, m, convention, neighbours)
+    width, folder = to_fraction(gap, "the gap"), Path(out)
+    if not 0 <= width <= 1:
+        raise InputError(f"the gap is {gap}: choose one from 0 to 1, such as 1e-6")
+    Deadline(time_limit)
+    rows: dict[Instance, Row] = {}
+    reviewed, reused, stopped = False, 0, None
+    with closing(_pool(jobs, scheduler, len(instances))) as pool, _claimed(folder):
+        stored = sweep_folder.stored_instances(folder)
+        sweep_folder.write_plan(folder, {*stored, *instances})
+        try:
+            for outcome in pool.run([Review(each, folder.resolve()) for each in stored]):
+                rows[outcome.row.instance] = outcome.row
+                _tell(progress, f"checked {len(rows)} of {len(stored)} stored certificates")
+            reviewed = True
+            # Open instances go last: each of them may take its whole time limit again.
+            absent = [each for each in instances if each not in rows or rows[each].problem]
+            certified = [each for each in instances if each in rows and not rows[each].problem]
+            todo = absent + [each for each in certified if not rows[each].interval.within(width)]
+            reused = len(instances) - len(todo)
+            _tell(progress, f"{reused} of {len(instances)} done")
+            searches = pool.run([Search(each, width, time_limit) for each in todo])
+            for count, outcome in enumerate(searches, reused + 1):
+                _keep(outcome, folder, rows)
+                _tell(progress, f"{count} of {len(instances)} done: {outcome.row.instance}")
+        except (KeyboardInterrupt, ConnectionError) as stop:
+            stopped = str(stop) or "interrupted"
+        if reviewed:  # otherwise the old file knows more than we do
+            ordered = sorted(rows.values(), key=lambda row: sweep_folder.order(row.instance))
+            Table(tuple(ordered)).save(folder / RESULTS)
+    found = tuple(rows[each] for each in instances if each in rows)
+    return SweepResult(folder, len(instances), reused, width, found, stopped)
+
+
+def _pool(jobs: int | None, scheduler: str | None, tasks: int) -> Pool:
+    if scheduler is not None:
+        if jobs is not None:
+            raise InputError("the cluster sets the number of workers: leave out jobs")
+        return ClusterPool(scheduler)
+    size = min(job_count(jobs), tasks)
+    return ProcessPool(size) if size > 1 else Pool()
+
+
+def _keep(outcome: Outcome, folder: Path, rows: dict[Instance, Row]) -> None:
+    """Save the outcome, unless the stored certificate is at least as narrow."""
+    new, old = outcome.row, rows.get(outcome.row.instance)
+    if old is not None and not old.problem:
+        before, after = old.interval, new.interval
+        if new.problem or not (
+            after.exact or after.upper - after.lower < before.upper - before.lower
+        ):
+            return
+    if outcome.certificate is not None:
+        save(outcome.certificate, folder / file_name(new.instance))
+    rows[new.instance] = new
+
+
+def _tell(progress: Progress | None, line: str) -> None:
+    if progress is not None:
+        progress(line)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Create the folder, keep other sweeps out of it, and remove a killed run's scratch files."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create {folder}: {error.strerror}; name a folder") from error
+    with _locked(folder):
+        foreign = sweep_folder.read_plan(folder) is None and (folder / RESULTS).exists()
+        if foreign and not sweep_folder.stored_instances(folder):
+            raise InputError(
+                f"{folder} has a {RESULTS} but no {PLAN}: move it, or use a new folder"
+            )
+        for path in folder.glob(".*.tmp"):
+            if re.fullmatch(r"\.[0-9a-f]{32}\.tmp", path.name):
+                path.unlink(missing_ok=True)
+        yield
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system drops the lock when the process dies, so none is ever stale."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"cannot open {folder}: {error.strerror}; name another folder") from error
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another sweep is writing to {folder}: wait for it") from None
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,111 @@
+import csv
+import io
+import json
+import math
+import shutil
+import subprocess
+from fractions import Fraction
+
+import pytest
+
+from certbound import Evidence, InputError, Interval
+from certbound.instance import Instance
+from certbound.studies.coefficient import kappa
+from certbound.studies.table_rows import Row
+from certbound.studies.tables import Table, table
+
+SAMPLE = "multikrum-n5-f2-m3-k2.json"
+
+
+@pytest.fixture
+def stored(data, tmp_path):
+    return shutil.copytree(data / "format1" / "sweep", tmp_path / "sweep")
+
+
+@pytest.mark.parametrize("digits", [1, 3, 12])
+def test_decimals_enclose_the_fractions(digits, stored):
+    rows = list(csv.DictReader(io.StringIO(table(stored, digits=digits).csv())))
+    assert len(rows) == 3
+    for row in rows:
+        names = ["lower_decimal", "lower", "upper", "upper_decimal"]
+        values = [Fraction(row[name]) for name in names]
+        assert values == sorted(values)
+    assert float(rows[0]["published_upper"]) >= 3 * (math.sqrt(2) + 1) ** 2
+
+
+def test_markdown_of_results():
+    text = table([kappa("krum", 12, 3), kappa("mean", 12, 3)], digits=3).markdown()
+    assert text.splitlines()[2:] == [
+        "| krum | 12 | 3 | 1 | 1.25 | 4.05 | 4.06 | 8.75 | proved |",
+        "| mean | 12 | 3 | – | 0.5 | ∞ | ∞ | – | checked |",
+    ]
+
+
+def test_a_stored_number_or_label_is_never_believed(stored):
+    honest = table(stored).rows
+    path = stored / "results.csv"
+    path.write_text(path.read_text().replace("25/2", "1").replace("proved", "checked"))
+    assert table(path).rows == honest
+    assert honest[-1].interval.upper_evidence == "checked"
+
+
+@pytest.mark.parametrize(("fault", "code"), [("missing", 3), ("forged", 1), ("swapped", 1)])
+def test_without_its_certificate_a_row_shows_theorems_only(fault, code, stored, run_cli):
+    certificate = json.loads((stored / SAMPLE).read_text())
+    certificate["claim"]["lower"] = certificate["claim"]["upper"] = "3"
+    (stored / SAMPLE).write_text(json.dumps(certificate))
+    if fault == "missing":
+        (stored / SAMPLE).unlink()
+    elif fault == "swapped":
+        shutil.copy(stored / "multikrum-n5-f2-m1-k2.json", stored / SAMPLE)
+    done = run_cli("table", stored)
+    assert done.code == code and "m = 3" in done.err
+    assert done.out.splitlines()[-1].endswith("| proved |")
+
+
+def test_results_as_a_spreadsheet_saves_them(stored):
+    header, *lines = (stored / "results.csv").read_text().replace(",", ";").splitlines()
+    text = "\r\n".join(["My sweep;;", header.upper(), lines[2].replace(";5;", ";5,0;"), ";;;"])
+    (stored / "chosen.csv").write_text(text, "utf-16")
+    assert table(stored / "chosen.csv").rows == table(stored).rows[2:]
+
+
+def test_a_file_name_stays_text_in_csv(stored):
+    shutil.copy(stored / SAMPLE, stored / "=1+1.json")
+    assert ",'=1+1.json," in table(stored / "=1+1.json").csv()
+
+
+@pytest.mark.skipif(shutil.which("pdflatex") is None, reason="LaTeX is not installed")
+def test_latex_compiles(stored, run_cli, tmp_path):
+    assert run_cli("table", stored, "--out", tmp_path / "short.tex").code == 0
+    wide = Interval(Fraction(1, 10**9), math.inf, Evidence.CHECKED, Evidence.PROVED)
+    Table((Row(Instance("trimmed-mean", 5, 1), wide, (None, Fraction(9))),) * 90).save(
+        tmp_path / "long.tex"
+    )
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,longtable}"
+        r"\begin{document}\input{short}\input{long}\end{document}"
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert "Overfull \\vbox" not in done.stdout
+    assert r"$1 \cdot 10^{-9}$ & $\infty$ & 9 & checked, proved" in (
+        (tmp_path / "long.tex").read_text()
+    )
+
+
+def test_bad_input(stored, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "bad.csv").write_text("rule,n,f,m,neighbours\nkrum,five,2,1,2\n")
+    for call, words in [
+        (lambda: table(tmp_path / "empty"), "nothing to tabulate"),
+        (lambda: table(tmp_path / "absent"), "cannot read"),
+        (lambda: table(tmp_path / "bad.csv"), "row 2: n is 'five'"),
+        (lambda: table(stored / "sweep.txt"), "no header"),
+        (lambda: table(3), "cannot tabulate"),
+        (lambda: table(stored, digits=0), "at least 1"),
+        (lambda: table(stored).save(tmp_path / "t.docx"), "does not end in"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            call()
