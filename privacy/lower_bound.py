@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -112,6 +112,19 @@ def wrong_guess_chance(budget: Budget) -> Fraction:
     return (1 - budget.delta) / (1 + Fraction(power))
 
 
+def _chance_from_above(budget: Budget) -> Fraction:
+    """At least p. The claim that no larger bound exists needs this side."""
+    context, epsilon = Context(40, ROUND_FLOOR), min(budget.epsilon, Fraction(MAX_EPSILON))
+    below = context.divide(Decimal(epsilon.numerator), Decimal(epsilon.denominator))
+    return (1 - budget.delta) / (1 + Fraction(context.next_minus(context.exp(below))))
+
+
+def _best_alpha(chance: Fraction, beta: Fraction, n: int) -> Fraction:
+    """The largest α that is admissible for every number of columns up to n."""
+    share = (chance - beta) / (1 - beta)
+    return min(Fraction(math.ceil(share * k), k) for k in range(1, n + 1))
+
+
 def bound(
     matrix: MatrixLike,
     *,
@@ -133,7 +146,7 @@ def bound(
         raise InputError("the entries need more than 420 digits: round them")
     if queries.m > MAX_ENTRIES:
         raise InputError(f"the matrix has more than {MAX_ENTRIES:,} rows: use a part of them")
-    chance = wrong_guess_chance(budget)
+    chance, chance_above = wrong_guess_chance(budget), _chance_from_above(budget)
     reason = _reason_for_no_bound(queries, budget, failure, chance)
     if reason is None:
         compile_kernels()
@@ -143,14 +156,15 @@ def bound(
     if reason is not None:
         zero = Fraction(0)
         claim |= {"matrix": _stated(exact, (0,))[0], "columns": [], "alpha": "0", "lower": "0"}
-        nothing = Interval(zero, zero, Evidence.CHECKED, Evidence.PROVED)
+        settled = queries.largest == 0 or failure >= chance_above
+        nothing = Interval(zero, zero if settled else math.inf, Evidence.CHECKED, Evidence.PROVED)
         certificate = issue(claim, {})
         return Bound(
             nothing, (), zero, zero, zero, budget, failure, reason, mean, worst, certificate
         )
 
-    share = (chance - failure) / (1 - failure)
-    alpha = min(Fraction(math.ceil(share * k), k) for k in range(1, queries.n + 1))
+    alpha = _best_alpha(chance, failure, queries.n)
+    settled = alpha == _best_alpha(chance_above, failure, queries.n)
     witnesses, searched = find_witnesses(exact, queries, alpha, deadline, cores, progress)
     if progress is not None:
         progress("writing and checking the certificate")
@@ -162,7 +176,7 @@ def bound(
     certificate = issue(claim, {"disc": proof})
 
     interval = Interval(lower, math.inf, Evidence.CHECKED, Evidence.PROVED)
-    if searched is not None:
+    if searched is not None and settled:
         interval = Interval(lower, searched.upper / 4, Evidence.CHECKED, searched.upper_evidence)
     spared = alpha * k - 1
     expected = max((chance * k - spared) / (k - spared) * lower, chance * witnesses[0].value / 4)

@@ -52,7 +52,13 @@ class Budget:
         return {"epsilon": str(self.epsilon), "delta": str(self.delta)}
 
     def __str__(self) -> str:
-        return f"({float(self.epsilon):.10g}, {float(self.delta):.10g})"
+        return f"({_unrounded(self.epsilon)}, {_unrounded(self.delta)})"
+
+
+def _unrounded(value: Fraction) -> str:
+    """Rounding a budget up would overstate a lower bound, and rounding it down a release."""
+    decimals = (f"{float(value):.10g}", repr(float(value)))
+    return next((text for text in decimals if Fraction(text) == value), str(value))
 
 
 def row_slices(height: int, width: int) -> Iterator[slice]:
