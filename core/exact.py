@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[+-]?(?:\d+/\d+|(?:\d+\.?\d*|\.\d+)(?:[eE](?P<power>[+-]?
 
 def to_fraction(value: object, name: str) -> Fraction:
     """Read a number exactly. A float means the decimal that it prints as: 0.1 is 1/10."""
-    if isinstance(value, numbers.Rational):
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
     text = str(value).strip().replace("−", "-")
     if len(text) > MAX_DIGITS:

@@ -186,14 +186,14 @@ def on_a_line(sizes: Sizes, clusters: Sequence[tuple[bool, int, int]]) -> Config
     return with_true_selection(from_coordinates(sizes, groups, places))
 
 
-def with_true_selection(exact: Configuration) -> Configuration:
+def with_true_selection(placed: Configuration) -> Configuration:
     """Select by the scores. A tie goes to the points now selected, and then to adversaries."""
-    classes = exact.groups
+    classes = placed.groups
     order = sorted(
         range(len(classes)),
-        key=lambda a: (exact.score(a), not classes[a].selected, classes[a].honest),
+        key=lambda a: (placed.score(a), not classes[a].selected, classes[a].honest),
     )
-    origins, groups, left = [], [], exact.sizes.m
+    origins, groups, left = [], [], placed.sizes.m
     for a in order:
         taken = min(left, classes[a].size)
         left -= taken
@@ -201,7 +201,7 @@ def with_true_selection(exact: Configuration) -> Configuration:
             if size:
                 origins.append(a)
                 groups.append(Group(classes[a].honest, selected, size))
-    return exact.picked(origins, groups)
+    return placed.picked(origins, groups)
 
 
 def rationalised(draft: Configuration) -> Configuration | None:

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import clarabel
@@ -105,8 +105,8 @@ def solve_directly(program: Program, margin: float, tolerance: float) -> Solutio
         cones.append(clarabel.PSDTriangleConeT(program.side))
     cost = -_dense(program.goal(margin), program.width)
     try:
-        no_quadratic = _sparse([{}] * program.width, program.width, [1.0] * program.width)
-        result = clarabel.DefaultSolver(no_quadratic, cost, matrix, right, cones, settings).solve()
+        quadratic = _zero_matrix(program.width)
+        result = clarabel.DefaultSolver(quadratic, cost, matrix, right, cones, settings).solve()
     except KeyboardInterrupt:
         raise
     except BaseException:  # a Rust panic is no Exception
@@ -154,6 +154,11 @@ def solve_through_cvxpy(
 def _if_finite(point: Floats, bound: float, multipliers: Floats) -> Solution | None:
     largest = np.abs(np.concatenate([point, [bound], multipliers])).max()
     return Solution(point, float(bound), multipliers) if largest < 1e15 else None
+
+
+@cache
+def _zero_matrix(side: int) -> Any:
+    return csc_matrix((side, side))
 
 
 def _dense(row: Row, width: int) -> Floats:

@@ -1,5 +1,6 @@
 """Lower bounds on κ*: alternate between choosing neighbour sets and solving the SDP for them."""
 
+import random
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -10,7 +11,7 @@ from certbound.budget import Deadline
 from certbound.certify.checker.kappa_classes import MAX_INTEGER
 from certbound.exact import Extended
 from certbound.sdp.class_program import ClassProgram, Group, Sizes
-from certbound.sdp.configuration import Configuration, rationalised
+from certbound.sdp.configuration import Configuration, rationalised, with_true_selection
 from certbound.sdp.conic import Solver, evaluate
 
 _MOST_CLASSES = 14
@@ -62,7 +63,8 @@ class Incumbent:
     def __init__(self, sizes: Sizes, solver: Solver, deadline: Deadline) -> None:
         self._solver, self._deadline = solver, deadline
         self._tried: set[Hashable] = set()
-        self.solves = 0
+        self._random = random.Random(0)
+        self.solves = self.moves = 0
         self.witness = _simplex(sizes)
         self.lower: Extended = self.witness.ratio()
         self.reached = float(self.lower)
@@ -97,6 +99,23 @@ class Incumbent:
             value, draft = found
             if value > self.reached * (1 - 1e-6):
                 self._adopt(pattern)
+
+    def move_points(self) -> None:
+        """Climb from the best input with some points moved to the place of another class.
+
+        The SDP cannot change the sizes of classes, and at large n the tree tries few of them.
+        """
+        self.moves += 1
+        solves, draft = self.solves, with_idle_adversaries(simplified(self.draft, 1e-2))
+        groups, origins = list(draft.groups), list(range(len(draft.groups)))
+        a, b = self._random.choice(origins), self._random.choice(origins)
+        count = round(groups[a].size ** self._random.random())
+        groups.append(groups[a]._replace(size=count))
+        groups[a] = groups[a]._replace(size=groups[a].size - count)
+        kept = [index for index, group in enumerate(groups) if group.size]
+        moved = draft.picked([[*origins, b][i] for i in kept], [groups[i] for i in kept])
+        self.climb(with_true_selection(moved) if self._random.random() < 0.3 else moved)
+        self.solves = solves  # moves have a budget of their own
 
     def solve(self, pattern: Pattern, tolerance: float) -> tuple[float, Configuration] | None:
         builder = pattern.builder()

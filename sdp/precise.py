@@ -36,7 +36,7 @@ def to_decimal(value: Any) -> Decimal:
 def solve_precisely(
     program: Program, deadline: Deadline, *, margin: Fraction = Fraction(0), digits: int = 42
 ) -> PreciseSolution | None:
-    """For a program with exact coefficients. None if it is too wide, or does not converge in time."""
+    """For a program with exact coefficients. None if it is too wide or too slow."""
     if program.width > _WIDEST:
         return None
     with localcontext(PRECISION):

@@ -21,7 +21,7 @@ from certbound.sdp.workers import Workers
 MOST_NODES = 100_000
 """Keeps memory and the certificate within their limits, however long the time limit is."""
 
-_CHECK_SECONDS = 8e-6
+_CHECK_SECONDS = 6e-6
 """Time to set aside for checking a branch, per square of its number of classes."""
 
 
@@ -146,8 +146,10 @@ class Tree:
         if relaxed is not None:
             if max(relaxed.excess.values()) < 1e-3:
                 self.incumbent.climb(relaxed.draft)
-            elif self.incumbent.solves < 4 + self.nodes / 16:
+            elif self.incumbent.solves < 4 + self.nodes / 24:
                 self.incumbent.climb(with_idle_adversaries(relaxed.draft))
+            elif self.incumbent.moves < (self.nodes - 100) / 32:
+                self.incumbent.move_points()
             target = self._target(gap)
             if node.ceiling <= target:
                 return self._leave(node)

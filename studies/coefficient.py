@@ -137,6 +137,10 @@ def kappa(
     width, cores = read_gap(gap), job_count(jobs)
     dim = None if dim is None else to_integer(dim, "dim", least=1)
     with Deadline(time_limit) as deadline:
+        if solver is not None:
+            from certbound.sdp.conic import choose_solver
+
+            choose_solver(solver)  # a wrong name is an error even where no solver is needed
         known, lower_source, upper_source = _from_catalogue(instance, CATALOGUE)
         theorems = tuple(dict.fromkeys(filter(None, (lower_source, upper_source))))
         survives = breakdown_point(rule, n, m, convention=convention, neighbours=neighbours)
