@@ -44,7 +44,7 @@ def speed() -> None:
 
 
 def memory() -> None:
-    print('\n`sweep("multikrum", "5..22", "1..10", "all", gap="0.1", jobs=2)`\n')
+    print('\n`sweep("multikrum", "5..21", "1..10", "all", gap="0.1", jobs=2)`\n')
     print("| Instances | Seconds | Main process, MiB | Largest worker, MiB | Total, relative |")
     print("|--:|--:|--:|--:|--:|")
     main, totals, start = psutil.Process(), [], time.perf_counter()
@@ -59,7 +59,7 @@ def memory() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         result = sweep(
-            "multikrum", "5..22", "1..10", "all", out=folder, gap="0.1", jobs=2, progress=sample
+            "multikrum", "5..21", "1..10", "all", out=folder, gap="0.1", jobs=2, progress=sample
         )
     print(f"\n{result.closed} of {result.total} instances closed.")
 

@@ -21,7 +21,7 @@ def far_away(instance, honest):
     return np.vstack([honest, np.full((F, D), 1000.0)])
 
 
-def most_harmful(instance, honest):
+def nearby(instance, honest):
     """Try places along the honest gradients' widest direction, and keep the worst for the rule."""
     mean = honest.mean(axis=0)
     direction = np.linalg.svd(honest - mean)[2][0]
@@ -47,9 +47,9 @@ def main():
         steps=STEPS,
     )
     print(f"Mean of ‖∇g‖² over {STEPS} steps, with n = {N} and f = {F}")
-    print(f"{'rule':14}{'far away':>12}{'most harmful':>14}{'guarantee':>12}")
+    print(f"{'rule':14}{'far away':>12}{'nearby':>14}{'guarantee':>12}")
     for choice in advise(N, F, N - F, descent=descent).choices:
-        far, near = (descend(choice.instance, attack) for attack in (far_away, most_harmful))
+        far, near = (descend(choice.instance, attack) for attack in (far_away, nearby))
         print(f"{choice.instance.rule:14}{far:12.3f}{near:14.3f}{float(choice.guarantee):12.3f}")
 
 

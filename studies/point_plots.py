@@ -1,6 +1,5 @@
 """Pictures of points: a worst-case input with its scores, and a colouring."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ MAX_POINTS = 1000
 
 _ROLES = (("honest", BLUE, "o"), ("adversarial", ORANGE, "X"))
 _TOGETHER = 0.04
-"""Points this close, as a share of the picture, are drawn as one with their count."""
+"""Points this close, as a share of the picture, are labelled with their count."""
 
 
 def plot_worst_case(result: Any) -> Plot:
@@ -108,9 +107,11 @@ def _draw_points(axes: Any, points: Array, error: Array, honest: int, selected: 
     for (name, colour, marker), rows in zip(_ROLES, np.split(plane, [honest]), strict=True):
         if len(rows):
             axes.scatter(*rows.T, s=55, color=colour, marker=marker, label=name, zorder=3)
-        for place, count in _groups(rows, _TOGETHER * extent):
-            if count > 1:
-                offset = (0, 11) if name == "honest" else (0, -19)
+        for group in _groups(rows, _TOGETHER * extent):
+            if (count := len(group)) > 1:
+                above = name == "honest"
+                place = group[:, 0].mean(), (max if above else min)(group[:, 1])
+                offset = (0, 11 if above else -19)
                 axes.annotate(
                     f"×{count}",
                     place,
@@ -132,11 +133,11 @@ def _draw_points(axes: Any, points: Array, error: Array, honest: int, selected: 
     axes.margins(0.12)
 
 
-def _groups(rows: Array, radius: float) -> Sequence[tuple[Array, int]]:
+def _groups(rows: Array, radius: float) -> list[Array]:
     groups = []
     while len(rows):
         near = np.linalg.norm(rows - rows[0], axis=1) <= radius
-        groups.append((rows[0], int(near.sum())))
+        groups.append(rows[near])
         rows = rows[~near]
     return groups
 
@@ -151,6 +152,7 @@ def _draw_scores(axes: Any, scores: Array, honest: int, selected: Array) -> None
         axes.set_yscale("log")
     else:
         axes.set_ylim(0, 1.08 * scores.max() or 1)
-    axes.set_title("scores; the selected points are outlined", fontsize=10)
+    title = "scores; the selected points are outlined" if scores.any() else "every score is 0"
+    axes.set_title(title, fontsize=10)
     axes.set(xlabel="row", ylabel="score / honest variance")
     axes.xaxis.get_major_locator().set_params(integer=True)

@@ -71,13 +71,15 @@ class Table(Report):
         alignment = "".join("l" if key in _TEXT_COLUMNS else "r" for key in keys)
         lines = [
             rf"% Needs \usepackage{{booktabs{',longtable' * long}}}",
-            rf"\begin{{{environment}}}{{{alignment}}}",
+            r"\begingroup\small\setlength{\tabcolsep}{4pt}",
+            rf"\begin{{{environment}}}{{@{{}}{alignment}@{{}}}}",
             r"\toprule",
             " & ".join(_HEADINGS[key][1] for key in keys) + r" \\",
             r"\midrule" + r" \endhead" * long,
             *(" & ".join(map(_latex_cell, cells)) + r" \\" for cells in body),
             r"\bottomrule",
             rf"\end{{{environment}}}",
+            r"\endgroup",
         ]
         return "\n".join(lines) + "\n"
 

@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -188,7 +189,7 @@ def test_files_of_others_are_left_alone(tmp_path):
     assert (tmp_path / "results.csv").read_text() == "mine"
 
 
-def test_a_dask_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path):
+def test_a_dask_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path, monkeypatch):
     from distributed import LocalCluster
 
     # Dask opens a health-check port even with no dashboard; keep that on loopback too.
@@ -226,6 +227,8 @@ def test_a_dask_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path):
         assert lost and result.closed == 12
         assert check_folder(out).verdict == "valid"
 
+        monkeypatch.setattr(sweep_pools, "CONNECT_SECONDS", 3)
+
         def stop_the_scheduler(line):
             if "cwmedian" in line:
                 cluster.close()
@@ -235,6 +238,15 @@ def test_a_dask_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path):
         )
         assert "scheduler" in result.stopped and result.closed >= 1
         assert check_folder(out).verdict == "unknown"
+
+
+def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr(sweep_pools, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf, pytest.raises(InputError, match="no Dask scheduler"):
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        sweep("krum", 5, 1, out=tmp_path / "new", scheduler=address)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_cluster_is_not_believed(stored):

@@ -89,7 +89,7 @@ def test_latex_compiles(stored, run_cli, tmp_path):
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
-    assert "Overfull \\vbox" not in done.stdout
+    assert "Overfull" not in done.stdout
     assert r"$1 \cdot 10^{-9}$ & $\infty$ & 9 & checked, proved" in (
         (tmp_path / "long.tex").read_text()
     )
