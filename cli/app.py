@@ -19,7 +19,7 @@ from certbound.cli import (
 from certbound.cli.terminal import Exit, note
 from certbound.errors import CertboundError, InputError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 for _module in (
     kappa_commands,
     check_command,
