@@ -45,6 +45,14 @@ def to_integer(value: object, name: str, least: int = 0) -> int:
     return int(value)
 
 
+def to_gap(value: object) -> Fraction:
+    """The relative width at which an interval counts as closed."""
+    gap = to_fraction(value, "the gap")
+    if not 0 <= gap <= 1:
+        raise InputError(f"the gap is {value}: choose one from 0 to 1, such as 1e-6")
+    return gap
+
+
 def exact_text(value: Extended) -> str:
     """The form used in JSON: "72/5" or "inf"."""
     return "inf" if value == math.inf else str(value)

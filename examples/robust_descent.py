@@ -6,9 +6,8 @@ everywhere, so L, G and Δ are known. Run it as: python examples/robust_descent.
 
 import numpy as np
 
+from certbound import Descent, advise
 from certbound.rules import aggregate
-from certbound.studies.advice import advise
-from certbound.studies.descent import Descent
 
 N, F, D, STEPS = 12, 3, 5, 100
 

@@ -123,9 +123,11 @@ class Configuration:
                 groups.append(group)
         return replace(self, distances=distances).picked(origins, groups)
 
-    def pushed(self, step: Any) -> "Configuration":
+    def pushed(self, step: Any, *, adversaries: bool = True) -> "Configuration":
         """Move each unselected point by √step into a direction of its own, which breaks ties."""
-        moves = np.array([step * (not group.selected) for group in self.groups])
+        moves = np.array(
+            [step * (not g.selected and (g.honest or adversaries)) for g in self.groups]
+        )
         return replace(self, distances=self.distances + moves[:, None] + moves)
 
     def completed(self) -> "Configuration":

@@ -63,7 +63,9 @@ def certify_kappa(
     def report(upper: Extended, lower: Extended | None = None) -> None:
         if progress is not None:
             low = incumbent.lower if lower is None else lower
-            progress(f"κ* ∈ [{float(low):.7f}, {float(upper):.7f}], {tree.nodes} nodes")
+            high = upper if upper == math.inf else Fraction(upper)
+            ends = decimal_text(Fraction(low), "down"), decimal_text(high, "up")
+            progress(f"κ* ∈ [{ends[0]}, {ends[1]}], {tree.nodes} nodes")
 
     starts = [_from_seed(sizes, seed) for seed in seeds]
     for start in starts:

@@ -2,10 +2,12 @@
 
 import multiprocessing
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
+from multiprocessing import resource_tracker
 from typing import Any, Self, TypeVar
 
 Result = TypeVar("Result")
@@ -37,7 +39,8 @@ class Workers:
         self._pool = ProcessPoolExecutor(
             self._jobs, timeout=20, initializer=_prepare, env={"OPENBLAS_NUM_THREADS": "1"}
         )
-        self._greetings = [self._pool.submit(int) for _ in range(self._jobs)]
+        with _ctrl_c_held_back():
+            self._greetings = [self._pool.submit(int) for _ in range(self._jobs)]
 
     @property
     def capacity(self) -> int:
@@ -64,6 +67,20 @@ class Workers:
             return found
 
         return result
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """New processes inherit the mask, so they are deaf to Ctrl-C even while Python starts."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would lift the mask
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _prepare() -> None:

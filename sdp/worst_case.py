@@ -60,9 +60,10 @@ def _candidates(witness: Configuration, dim: int | None) -> Iterator[Configurati
         yield from nearby_untied(witness, 1e-9)
     powers = range(8, 19, 2)
     for power in reversed(powers) if witness.ratio() == math.inf else powers:
-        pushed = witness.pushed(Fraction(1, 10**power))
-        if dim is None or pushed.dimension() <= dim:
-            yield pushed
+        for adversaries in (True, False):
+            pushed = witness.pushed(Fraction(1, 10**power), adversaries=adversaries)
+            if dim is None or pushed.dimension() <= dim:
+                yield pushed
 
 
 def _wins_clearly(candidate: Configuration) -> bool:

@@ -7,11 +7,11 @@ from fractions import Fraction
 
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
 from certbound.errors import InputError
-from certbound.exact import to_fraction, to_integer
+from certbound.exact import to_fraction, to_gap, to_integer
 from certbound.instance import CONVENTIONS, KRUM_RULES, RULES, Instance
 from certbound.interval import Interval
 from certbound.studies.advice_results import Choice, Limit, Limits, Ranking
-from certbound.studies.coefficient import kappa, read_gap
+from certbound.studies.coefficient import kappa
 from certbound.studies.descent import Descent, Real
 from certbound.studies.table_rows import make_row
 
@@ -88,7 +88,7 @@ def advise(
     m = None if m is None else to_integer(m, "m", least=1)
     names = RULES if rule is None else (rule,)
     with Deadline(time_limit) as deadline:
-        calculator = Calculator(deadline, read_gap(gap), jobs, progress, descent)
+        calculator = Calculator(deadline, to_gap(gap), jobs, progress, descent)
         if n is not None and f is not None:
             choices = calculator.all(_candidates(names, n, f, m, convention))
             choices.sort(key=lambda choice: (choice.interval.upper, choice.interval.lower))

@@ -12,7 +12,7 @@ import numpy as np
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
 from certbound.certify.certificate import Certificate
 from certbound.errors import InputError
-from certbound.exact import Extended, decimal_text, exact_text, to_fraction, to_integer
+from certbound.exact import Extended, decimal_text, exact_text, to_fraction, to_gap, to_integer
 from certbound.instance import CONVENTIONS, Instance
 from certbound.interval import Evidence, Interval
 from certbound.output import PathLike, write_atomically
@@ -22,7 +22,7 @@ from certbound.studies import audit_probes
 from certbound.studies.audit_match import EARLY_STOP, Match, identify
 from certbound.studies.audit_probes import Probe, Prober
 from certbound.studies.audit_subject import Aggregator, Subject, load
-from certbound.studies.coefficient import kappa, read_gap
+from certbound.studies.coefficient import kappa
 from certbound.studies.table_rows import make_row
 
 MAX_POINTS = 200
@@ -163,7 +163,7 @@ def audit(
     n, f, m = sizes.n, sizes.f, None if m is None else sizes.m
     if n > MAX_POINTS:
         raise InputError(f"n = {n} is too large for an audit: choose n ≤ {MAX_POINTS}")
-    read_gap(gap)
+    to_gap(gap)
     Deadline(time_limit)
     random = np.random.default_rng(to_integer(seed, "the seed"))
     if isinstance(function, str):

@@ -9,17 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress, job_count
 from certbound.certify.certificate import Certificate
-from certbound.errors import InputError
-from certbound.exact import Extended, decimal_text, exact_text, to_fraction, to_integer
+from certbound.certify.checker import other_rules
+from certbound.certify.checker.kappa import MAX_N
+from certbound.exact import Extended, decimal_text, exact_text, to_gap, to_integer
 from certbound.instance import KRUM_RULES, Instance
 from certbound.interval import Evidence, Interval
 from certbound.report import Report, View
 from certbound.studies.breakdown import breakdown_point, mixing_bound
+from certbound.studies.known_bounds import End, Known, from_publications, from_theorems
 from certbound.studies.other_rules import LineWitness, exact_kappa
-from certbound.symbolic.catalogue import CATALOGUE, evaluate
-from certbound.symbolic.entry import Bound
-from certbound.symbolic.published import PUBLISHED
-from certbound.symbolic.surds import enclosure
 from certbound.symbolic.witnesses import witnesses
 
 if TYPE_CHECKING:
@@ -57,7 +55,7 @@ class KappaResult(Report):
         return kappa(**self.instance.to_json(), certify=True).worst_case()
 
     def to_json(self) -> dict[str, Any]:
-        published, mixed = published_interval(self.instance), self._mixed()
+        published, mixed = from_publications(self.instance).interval, self._mixed()
         return {
             **self.instance.to_json(),
             **self.interval.to_json(),
@@ -77,7 +75,7 @@ class KappaResult(Report):
         return mixing_bound(n, f, upper).upper if 2 * f < n else math.inf
 
     def _view(self) -> View:
-        published = published_interval(self.instance)
+        published = from_publications(self.instance).interval
         ends = decimal_text(published.lower, "down"), decimal_text(published.upper, "up")
         rows = [("rule", str(self.instance))]
         if published.lower > 0 or published.upper < math.inf:
@@ -134,32 +132,28 @@ def kappa(
     found in that dimension.
     """
     instance = Instance.of(rule, n, f, m, convention=convention, neighbours=neighbours)
-    width, cores = read_gap(gap), job_count(jobs)
+    width, cores = to_gap(gap), job_count(jobs)
     dim = None if dim is None else to_integer(dim, "dim", least=1)
-    with Deadline(time_limit) as deadline:
-        if solver is not None:
-            from certbound.sdp.conic import choose_solver
+    if solver is not None:
+        from certbound.sdp.conic import choose_solver
 
-            choose_solver(solver)  # a wrong name is an error even where no solver is needed
-        known, lower_source, upper_source = _from_catalogue(instance, CATALOGUE)
-        theorems = tuple(dict.fromkeys(filter(None, (lower_source, upper_source))))
+        choose_solver(solver)  # a wrong name is an error even where no solver is needed
+    with Deadline(time_limit) as deadline:
+        known = from_theorems(instance)
+        interval = known.interval
         survives = breakdown_point(rule, n, m, convention=convention, neighbours=neighbours)
-        result = KappaResult(instance, known, True, None, None, theorems, survives, dim=dim)
+        result = KappaResult(
+            instance, interval, True, None, None, known.theorems, survives, dim=dim
+        )
+        wants_witness = certify or dim is not None
         if rule not in KRUM_RULES:
-            return _with_line_witness(result) if certify or dim or n <= 10**9 else result
-        # An infinite value always comes with its witness, which costs nothing.
-        settled = known.exact and (known.lower < math.inf or n > 10**6)
-        if settled and not certify and dim is None and solver is None:
+            return _with_line_witness(result) if wants_witness or n <= other_rules.MAX_N else result
+        # An infinite value comes with its witness, which costs nothing.
+        settled = interval.exact and (interval.lower < math.inf or n > MAX_N)
+        if settled and not wants_witness and solver is None:
             return result
         found = search(instance, width, deadline, cores, solver, dim, progress)
-        return _joined(result, found, width, (lower_source, upper_source), deadline.interrupted)
-
-
-def read_gap(gap: Fraction | float | str) -> Fraction:
-    width = to_fraction(gap, "the gap")
-    if not 0 <= width <= 1000:
-        raise InputError(f"the gap is {gap}: choose one from 0 to 1000, such as 1e-6")
-    return width
+        return _with_search(result, known, found, width, deadline.interrupted)
 
 
 def search(
@@ -190,56 +184,21 @@ def search(
     )
 
 
-def published_interval(instance: Instance) -> Interval:
-    """What the literature gives for this instance, rounded outward to fractions."""
-    return _from_catalogue(instance, PUBLISHED)[0]
-
-
-def _from_catalogue(
-    instance: Instance, entries: tuple[Bound, ...]
-) -> tuple[Interval, str | None, str | None]:
-    """The best bounds that apply, and the names of the entries behind the two ends."""
-    lowers: list[tuple[Extended, Bound | None]] = []
-    uppers: list[tuple[Extended, Bound | None]] = []
-    for entry in sorted(evaluate(instance, entries), key=lambda entry: entry.bound.side != "exact"):
-        if entry.value is not None:
-            low, high = enclosure(entry.value)
-            if entry.bound.side != "upper":
-                lowers.append((low, entry.bound))
-            if entry.bound.side != "lower":
-                uppers.append((high, entry.bound))
-    lower, below = max([*lowers, (Fraction(0), None)], key=lambda pair: pair[0])
-    upper, above = min([*uppers, (math.inf, None)], key=lambda pair: pair[0])
-    evidence = [Evidence.PROVED if bound is None else bound.evidence for bound in (below, above)]
-    names = [None if bound is None else bound.name for bound in (below, above)]
-    return Interval(lower, upper, *evidence), names[0], names[1]
-
-
-def _joined(
-    result: KappaResult,
-    found: "Certified",
-    gap: Fraction,
-    sources: tuple[str | None, str | None],
-    interrupted: bool,
+def _with_search(
+    result: KappaResult, known: Known, found: "Certified", gap: Fraction, interrupted: bool
 ) -> KappaResult:
-    """A theorem replaces a certified end only where it is better."""
     from certbound.sdp.worst_case import export
 
-    interval, known, theorems = found.interval, result.interval, []
-    # A theorem's lower bound may need more dimensions than were asked for.
-    if known.lower > interval.lower and result.dim is None:
-        interval = replace(interval, lower=known.lower, lower_evidence=known.lower_evidence)
-        theorems.append(sources[0])
-    if known.upper < interval.upper:
-        interval = replace(interval, upper=known.upper, upper_evidence=known.upper_evidence)
-        theorems.append(sources[1])
+    if result.dim is not None:  # a theorem's lower bound may need more dimensions
+        known = known._replace(lower=End(Fraction(0), Evidence.PROVED))
+    best = known.joined(found.interval)
     return replace(
         result,
-        interval=interval,
-        closed=interval.within(gap),
+        interval=best.interval,
+        closed=best.interval.within(gap),
         certificate=found.certificate,
         dimension=found.witness.dimension(),
-        theorems=tuple(dict.fromkeys(filter(None, theorems))),
+        theorems=best.theorems,
         interrupted=interrupted,
         nodes=found.nodes,
         _export=partial(export, found.witness, result.dim),

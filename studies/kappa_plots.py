@@ -7,10 +7,10 @@ from typing import Any
 
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
 from certbound.errors import InputError
-from certbound.exact import to_integer
+from certbound.exact import to_gap, to_integer
 from certbound.instance import Instance
 from certbound.studies.advice import MAX_N, Calculator
-from certbound.studies.coefficient import read_gap
+from certbound.studies.coefficient import to_gap
 from certbound.studies.descent import Real
 from certbound.studies.figure import BLUE, GREEN, GREY, ORANGE, Plot, new_figure
 from certbound.studies.sweep_grid import grid
@@ -54,7 +54,7 @@ def plot_kappa(
         axis, instances = "m", grid(rule, n, f, "all", convention, None)
     figure = new_figure(6.4, 4.4)
     with Deadline(time_limit) as deadline:
-        choices = Calculator(deadline, read_gap(gap), jobs, progress).all(instances)
+        choices = Calculator(deadline, to_gap(gap), jobs, progress).all(instances)
     rows = [replace(make_row(choice.instance), interval=choice.interval) for choice in choices]
 
     axes = figure.subplots()

@@ -13,7 +13,7 @@ from typing import Any
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress, job_count
 from certbound.certify.certificate import save
 from certbound.errors import InputError
-from certbound.exact import to_fraction
+from certbound.exact import to_gap
 from certbound.instance import Instance
 from certbound.output import PathLike
 from certbound.report import Report, View
@@ -108,9 +108,7 @@ def sweep(
     runs for those that are missing, invalid or wider than `gap`. `scheduler` is a Dask address.
     """
     instances = grid(rule, n, f, m, convention, neighbours)
-    width, folder = to_fraction(gap, "the gap"), Path(out)
-    if not 0 <= width <= 1:
-        raise InputError(f"the gap is {gap}: choose one from 0 to 1, such as 1e-6")
+    width, folder = to_gap(gap), Path(out)
     Deadline(time_limit)
     rows: dict[Instance, Row] = {}
     reviewed, reused, stopped = False, 0, None

@@ -1,13 +1,11 @@
 """One row of a sweep or a table: an instance, its best interval and the published bounds."""
 
-import math
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 from certbound.exact import Extended, decimal_text, exact_text
 from certbound.instance import Instance
-from certbound.interval import Evidence, Interval
+from certbound.interval import Interval
 
 COLUMNS = (
     *("rule", "n", "f", "m", "neighbours"),
@@ -48,29 +46,11 @@ def make_row(
     instance: Instance, certified: Interval | str | None = None, certificate: str | None = None
 ) -> Row:
     """Join the theorems with a certified interval, or with the reason why there is none."""
-    from certbound.symbolic.catalogue import evaluate
-    from certbound.symbolic.published import PUBLISHED
-    from certbound.symbolic.surds import enclosure
+    from certbound.studies.known_bounds import from_publications, from_theorems
 
-    published_names = {bound.name for bound in PUBLISHED}
-    lowers: list[tuple[Extended, Evidence, bool]] = []
-    uppers: list[tuple[Extended, Evidence, bool]] = []
-    if isinstance(certified, Interval):  # first, so that it wins a tie
-        lowers.append((certified.lower, certified.lower_evidence, False))
-        uppers.append((certified.upper, certified.upper_evidence, False))
-    for entry in evaluate(instance):
-        if entry.value is not None:
-            low, high = enclosure(entry.value)
-            source = entry.bound.evidence, entry.bound.name in published_names
-            lowers += [(low, *source)] * (entry.bound.side != "upper")
-            uppers += [(high, *source)] * (entry.bound.side != "lower")
-    lower = max([*lowers, (Fraction(0), Evidence.PROVED, False)], key=lambda end: end[0])
-    upper = min([*uppers, (math.inf, Evidence.PROVED, False)], key=lambda end: end[0])
-    published = (
-        max((value for value, _, cited in lowers if cited), default=None),
-        min((value for value, _, cited in uppers if cited), default=None),
-    )
-    interval = Interval(lower[0], upper[0], lower[1], upper[1])
+    known, (low, high) = from_theorems(instance), from_publications(instance)
+    interval = (known.joined(certified) if isinstance(certified, Interval) else known).interval
+    published = (low.value if low.theorem else None, high.value if high.theorem else None)
     if isinstance(certified, str):
         return Row(instance, interval, published, problem=" ".join(certified.split()))
     return Row(instance, interval, published, certificate)

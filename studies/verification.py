@@ -11,11 +11,11 @@ from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress, job_count
 from certbound.certify.certificate import Certificate
 from certbound.certify.smt.score_lemmas import LemmaResult, score_lemmas
 from certbound.errors import InputError
-from certbound.exact import exact_text
+from certbound.exact import exact_text, to_gap
 from certbound.instance import Instance
 from certbound.interval import Interval
 from certbound.report import Report, View
-from certbound.studies.coefficient import read_gap, search
+from certbound.studies.coefficient import search
 from certbound.studies.other_rules import exact_kappa
 from certbound.symbolic.catalogue import CATALOGUE, RELATIONS, evaluate
 from certbound.symbolic.entry import BoundValue
@@ -139,7 +139,7 @@ def verify(
     if instance.n > MAX_N:
         raise InputError(f"verify takes n ≤ {MAX_N}: use kappa or theorems for larger n")
     assert instance.m is not None and instance.neighbours is not None
-    n, f, width, cores = instance.n, instance.f, read_gap(gap), job_count(jobs)
+    n, f, width, cores = instance.n, instance.f, to_gap(gap), job_count(jobs)
     with Deadline(time_limit) as deadline:
         lemmas = score_lemmas(n, f, instance.m, instance.neighbours, deadline=deadline)
         others = [Instance.of(other, n, f) for other in _OTHER_RULES if 2 * f < n]

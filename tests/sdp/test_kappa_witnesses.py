@@ -15,7 +15,8 @@ def plain_ratio(points, f, m, k, order):
     output = rows[np.argsort(scores, kind="stable")[:m]].mean(axis=0)
     honest = points[: len(points) - f]
     variance = honest.var(axis=0).sum()
-    return ((output - honest.mean(axis=0)) ** 2).sum() / variance if variance else math.inf
+    error = ((output - honest.mean(axis=0)) ** 2).sum()
+    return error / variance if variance else math.inf if error else 0
 
 
 @pytest.mark.parametrize(
@@ -34,8 +35,10 @@ def test_a_plain_implementation_reaches_the_value_in_any_order(sizes):
 @pytest.mark.parametrize("sizes", [(5, 2, 1, 1), (6, 3, 2, 4), (7, 2, 1, 6), (7, 2, 6, 4)])
 def test_an_unbounded_worst_case_is_huge(sizes):
     n, f, m, k = sizes
-    points = certbound.kappa("multikrum", n, f, m, neighbours=k).worst_case().points
-    assert plain_ratio(points, f, m, k, np.arange(n)) > 1e6
+    worst = certbound.kappa("multikrum", n, f, m, neighbours=k).worst_case()
+    assert not worst.needs_tie_break
+    for order in (np.arange(n), np.arange(n)[::-1]):
+        assert plain_ratio(worst.points, f, m, k, order) > 1e6
 
 
 def test_mutual_nearest_neighbours_need_a_tie_break():

@@ -1,0 +1,63 @@
+"""The best interval for κ* from the catalogue's theorems, alone or with a certified one."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+from certbound.exact import Extended
+from certbound.instance import Instance
+from certbound.interval import Evidence, Interval
+from certbound.symbolic.catalogue import CATALOGUE, evaluate
+from certbound.symbolic.entry import Bound
+from certbound.symbolic.published import PUBLISHED
+from certbound.symbolic.surds import enclosure
+
+
+class End(NamedTuple):
+    value: Extended
+    evidence: Evidence
+    theorem: str | None = None
+
+
+class Known(NamedTuple):
+    lower: End
+    upper: End
+
+    @property
+    def interval(self) -> Interval:
+        lower, upper = self
+        return Interval(lower.value, upper.value, lower.evidence, upper.evidence)
+
+    @property
+    def theorems(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(end.theorem for end in self if end.theorem))
+
+    def joined(self, certified: Interval) -> "Known":
+        """A theorem keeps an end only where it is strictly better."""
+        lower = End(certified.lower, certified.lower_evidence)
+        upper = End(certified.upper, certified.upper_evidence)
+        return Known(max(lower, self.lower, key=_value), min(upper, self.upper, key=_value))
+
+
+def from_theorems(instance: Instance, entries: tuple[Bound, ...] = CATALOGUE) -> Known:
+    """The best bounds that apply, rounded outward to fractions; otherwise 0 and ∞."""
+    lowers, uppers = [], []
+    for entry in sorted(evaluate(instance, entries), key=lambda entry: entry.bound.side != "exact"):
+        if entry.value is not None:
+            bound, (low, high) = entry.bound, enclosure(entry.value)
+            if bound.side != "upper":
+                lowers.append(End(low, bound.evidence, bound.name))
+            if bound.side != "lower":
+                uppers.append(End(high, bound.evidence, bound.name))
+    return Known(
+        max(lowers, key=_value, default=End(Fraction(0), Evidence.PROVED)),
+        min(uppers, key=_value, default=End(math.inf, Evidence.PROVED)),
+    )
+
+
+def from_publications(instance: Instance) -> Known:
+    return from_theorems(instance, PUBLISHED)
+
+
+def _value(end: End) -> Extended:
+    return end.value
