@@ -1,81 +1,20 @@
 """How the catalogue's formulas relate to each other. See proofs_notes/catalogue-relations.md."""
 
 from collections.abc import Iterator
-from itertools import product
 
-from sympy import And, Eq, Implies, Integer, Min, Symbol, sqrt, symbols
+from sympy import And, Eq, Implies, Symbol, sqrt, symbols
 
 from certbound.certify.smt.envelope import ENVELOPES
-from certbound.certify.smt.theorem import ADMISSIBLE, Obligation, Theorem, hypotheses_of
-from certbound.symbolic.entry import Bound, f, m, n
+from certbound.certify.smt.ordering import ordering_steps
+from certbound.certify.smt.theorem import ADMISSIBLE, Obligation, Theorem
+from certbound.symbolic.catalogue import CATALOGUE
+from certbound.symbolic.entry import f, m, n
 from certbound.symbolic.evaluation import Expression
-from certbound.symbolic.published import (
-    KRUM_LOWER,
-    KRUM_UPPER,
-    MULTIKRUM_FULL_LOWER,
-    MULTIKRUM_LOWER,
-    MULTIKRUM_UPPER,
-    PUBLISHED,
-    TRANSITION,
-    UNIVERSAL_LOWER,
-    C,
-    K,
-)
+from certbound.symbolic.published import KRUM_UPPER, MULTIKRUM_UPPER, TRANSITION, C, K
 
 _PAGE = "catalogue-relations.md"
 
 p, q, x, y, roots, c, count = symbols("p q x y roots c count", real=True)
-
-
-_MULTIPLES_OF_K = {
-    UNIVERSAL_LOWER.name: Integer(1),
-    KRUM_LOWER.name: Integer(2),
-    MULTIKRUM_LOWER.name: 4 * f / (n - f),
-    MULTIKRUM_FULL_LOWER.name: 4 * f / (n - f),
-}
-"""Stepping stones between a lower bound and an envelope, which keep cvc5 quick too."""
-
-
-def ordering_steps(entries: tuple[Bound, ...]) -> Iterator[Obligation]:
-    """lower ≤ upper, for each pair that shares a rule."""
-    for lower, upper in product(entries, repeat=2):
-        if (lower.side, upper.side) != ("lower", "upper") or set(lower.rules).isdisjoint(
-            upper.rules
-        ):
-            continue
-        known = hypotheses_of(lower, upper)
-        if upper.name not in ENVELOPES:
-            title = f"{lower.name} <= {upper.name}"
-            yield Obligation(title, known, lower.expression <= upper.expression)
-            continue
-        multiple = _MULTIPLES_OF_K.get(lower.name, lower.expression / K)
-        yield from _below_multiple(lower, multiple)
-        yield Obligation(
-            f"K * {multiple} <= {upper.name} where {lower.name} applies",
-            known,
-            And(multiple <= ENVELOPES[upper.name].below, *ADMISSIBLE),
-        )
-
-
-def _below_multiple(lower: Bound, multiple: Expression) -> Iterator[Obligation]:
-    known, title = hypotheses_of(lower), f"{lower.name} <= K * {multiple}"
-    if lower is not MULTIKRUM_LOWER:
-        yield Obligation(title, known, lower.expression <= K * multiple)
-        return
-    # It is (f/(n − f) + share)² over a variance, with 0 ≤ share ≤ f/(n − f).
-    share = (m - Min(m, n - 2 * f)) / m
-    inverse = (n - f) ** 2 / (f * (n - 2 * f))
-    yield Obligation(f"{title}: the share", known, And(share >= 0, share <= f / (n - f)))
-    yield Obligation(f"{title}: the square", (x >= 0, x <= y), (y + x) ** 2 <= 4 * y**2)
-    yield Obligation(
-        f"{title}: the factor",
-        known,
-        And(
-            Eq(lower.expression, inverse * (f / (n - f) + share) ** 2),
-            Eq(inverse * 4 * (f / (n - f)) ** 2, K * multiple),
-            inverse > 0,
-        ),
-    )
 
 
 def _monotone_steps() -> Iterator[Obligation]:
@@ -107,16 +46,13 @@ _AT_MEETING = (*_POSITIVE, x > 0, y > 0, Eq(c * x**2, roots * x + count))
 CATALOGUE_THEOREMS = (
     Theorem(
         name="lower-below-upper",
-        statement="each published lower bound is at most each upper bound where both apply",
+        statement="each lower bound of the catalogue is at most each upper bound where both apply",
         page=_PAGE,
-        obligations=(
-            *dict.fromkeys(step for x in ENVELOPES.values() for step in x.obligations()),
-            *dict.fromkeys(ordering_steps(PUBLISHED)),
-        ),
+        obligations=tuple(dict.fromkeys(ordering_steps(CATALOGUE))),
     ),
     Theorem(
         name="multikrum-beats-6k",
-        statement="the MultiKrum upper bound is below Krum's 6(n−f)/(n−2f), for every m",
+        statement="for n > 2f and m ≤ n−f, the MultiKrum upper bound is below 6(n−f)/(n−2f)",
         page=_PAGE,
         obligations=(
             *ENVELOPES[MULTIKRUM_UPPER.name].obligations(),
@@ -129,13 +65,13 @@ CATALOGUE_THEOREMS = (
     ),
     Theorem(
         name="multikrum-monotone",
-        statement="neither MultiKrum upper bound grows with m",
+        statement="for n > 2f, neither published MultiKrum upper bound grows with m",
         page=_PAGE,
         obligations=tuple(_monotone_steps()),
     ),
     Theorem(
         name="transition-point",
-        statement="the two branches of the MultiKrum upper bound cross at m† and nowhere else",
+        statement="for n > 2f and real m > 0, the MultiKrum upper bound's branches meet just at m†",
         page=_PAGE,
         obligations=(
             Obligation(

@@ -18,7 +18,7 @@ from certbound.certify.smt.krum_theorems import (
     v,
     z,
 )
-from certbound.certify.smt.theorem import Obligation, Theorem, hypotheses_of
+from certbound.certify.smt.theorem import Obligation, Theorem, hypotheses_of, region_of
 from certbound.symbolic import exact_values as exact
 from certbound.symbolic.entry import f, n
 from certbound.symbolic.evaluation import Expression
@@ -27,7 +27,6 @@ from certbound.symbolic.published import C
 
 x, y, error, variance, diameter = symbols("x y error variance diameter", real=True)
 j = Symbol("j", integer=True)
-_MAJORITY = (n >= 2, f >= 0, n > 2 * f)
 
 
 def _other_rules() -> Theorem:
@@ -63,7 +62,8 @@ def _other_rules() -> Theorem:
     )
     return Theorem(
         name="other-rules-exact",
-        statement="κ* of both medians and of the trimmed mean is t/(n−f−t)",
+        statement="for n > 2f, κ* = t/(n−f−t): t = ⌊n/2⌋ (geometric median), "
+        "⌈n/2⌉−1 (coordinate median), f (trimmed mean)",
         page=exact.GEOMEDIAN_EXACT.page,
         obligations=steps,
     )
@@ -71,7 +71,8 @@ def _other_rules() -> Theorem:
 
 _BREAKDOWN = Theorem(
     name="krum-breakdown",
-    statement="for f ≥ 1, κ* is finite just if 2f < n, m ≤ n−f and f ≤ k ≤ n−f",
+    statement="among all 1 ≤ f < n, m ≤ n and k < n, κ* is finite just if 2f < n, m ≤ n−f "
+    "and f ≤ k ≤ n−f",
     page=exact.KRUM_UNBOUNDED.page,
     obligations=(
         Obligation(
@@ -100,7 +101,7 @@ _BREAKDOWN = Theorem(
 
 def _full_selection() -> Theorem:
     """j adversaries replace j honest points, whose centroid is y from μ and whose variance is r."""
-    known = (f >= 1, n >= 3 * f)
+    known = (*region_of(exact.MULTIKRUM_FULL_EXACT), f >= 1)
     swapped = (*known, j >= 1, j <= f)
     kappa = exact.MULTIKRUM_FULL_EXACT.expression
     weighted = 2 * h * (x**2 / h + z**2 / f + y**2 / b)
@@ -130,7 +131,8 @@ def _full_selection() -> Theorem:
 
 
 def _any_selection() -> Theorem:
-    split, known = ADVERSARY_SELECTED, (f >= 1, n > 2 * f)
+    split, region = ADVERSARY_SELECTED, region_of(exact.MULTIKRUM_ANY_UPPER)
+    known, core_known = (*region, f >= 1), (*region_of(exact.MULTIKRUM_CORE_UPPER), f >= 1)
     kappa, core = exact.MULTIKRUM_ANY_UPPER.expression, exact.MULTIKRUM_CORE_UPPER.expression
     shift = split.error - u
     young = (1 + t) * x**2 + (1 + 1 / t) * y**2
@@ -147,15 +149,16 @@ def _any_selection() -> Theorem:
             (*known, t > 0, Eq(2 * h * t**2, f)),
             Eq((1 + t) * 2 * h + (1 + 1 / t) * f, kappa * b),
         ),
-        Obligation("it is below the published constant", _MAJORITY, kappa * b < C**2 * h),
+        Obligation("it is below the published constant", region, kappa * b < C**2 * h),
         identity("m <= n - 2f: the identity for G(t)", (t >= 0,), lemma, total),
         *bound_steps(
-            "m <= n - 2f", known, split, core, core * b / h**2, lemma.xreplace({t: b / n})
+            "m <= n - 2f", core_known, split, core, core * b / h**2, lemma.xreplace({t: b / n})
         ),
     )
     return Theorem(
         name="multikrum-any-upper",
-        statement="κ* ≤ (√(2(n−f)) + √f)²/(n−2f), and ≤ (n−f)(n+2f)/(n−2f)² for m ≤ n−2f",
+        statement="for n > 2f and m ≤ n−f, κ* ≤ (√(2(n−f)) + √f)²/(n−2f); "
+        "for m ≤ n−2f, κ* ≤ (n−f)(n+2f)/(n−2f)²",
         page=exact.MULTIKRUM_ANY_UPPER.page,
         obligations=steps,
     )
@@ -164,12 +167,12 @@ def _any_selection() -> Theorem:
 def _many_adversaries() -> Theorem:
     """With Σ = 1. `inner` honest points are nearer to μ than x, the least ρ of a dropped one."""
     inner, outer, inner_sum = symbols("inner outer inner_sum", real=True)
-    kappa, known = exact.MULTIKRUM_MANY_UPPER.expression, (f >= 1, n > 2 * f)
+    kappa, known = exact.MULTIKRUM_MANY_UPPER.expression, region_of(exact.MULTIKRUM_MANY_UPPER)
     weight = n / (f * b)
     counts = (y > 0, inner >= 0, inner_sum <= inner, outer * x <= h)
     return Theorem(
         name="multikrum-many-upper",
-        statement="κ* ≤ n²/(f(n−2f)) for every m ≤ n−f, so for n ≤ 3f no m is worse than Krum",
+        statement="for n > 2f, f ≥ 1 and m ≤ n−f, κ* ≤ n²/(f(n−2f)), which is Krum's κ* if n ≤ 3f",
         page=exact.MULTIKRUM_MANY_UPPER.page,
         obligations=(
             Obligation(
@@ -187,7 +190,7 @@ def _many_adversaries() -> Theorem:
 def _few_adversaries() -> Theorem:
     """With Σ = 1, j adversaries are selected, and e + j honest points are not: e = n − f − m."""
     e, chosen, dropped, inner = symbols("e chosen dropped inner", real=True)
-    few = (f >= 1, n > 3 * f)
+    few = region_of(exact.MULTIKRUM_FEW_UPPER)
     # The last four steps are homogeneous, so they take n − 2f = 1 and call f/(n − 2f) t.
     ranges = (t > 0, t <= 1, e >= 0, e <= t, chosen >= 0, chosen <= t)
 
@@ -213,23 +216,23 @@ def _few_adversaries() -> Theorem:
     )
     return Theorem(
         name="multikrum-few-upper",
-        statement="for n > 3f no m is worse than Krum; for m > n−2f, κ* ≤ n²/(n−2f)²",
+        statement="for n > 3f and m ≤ n−f, κ* is at most Krum's; if also m > n−2f, κ* ≤ n²/(n−2f)²",
         page=exact.MULTIKRUM_FEW_UPPER.page,
         obligations=steps,
     )
 
 
 def _sharp_constant() -> Theorem:
-    sharp = exact.KRUM_SHARP_UPPER.expression
+    sharp, known = exact.KRUM_SHARP_UPPER.expression, region_of(exact.KRUM_SHARP_UPPER)
     many, general = exact.MULTIKRUM_MANY_UPPER.expression, exact.MULTIKRUM_ANY_UPPER.expression
     return Theorem(
         name="krum-sharp-constant",
-        statement="κ* ≤ (9/2)(n−f)/(n−2f) for every m ≤ n−f; Krum attains it just at n = 3f",
+        statement="for n > 2f and m ≤ n−f, κ* ≤ (9/2)(n−f)/(n−2f); Krum attains it just at n = 3f",
         page=exact.KRUM_SHARP_UPPER.page,
         obligations=(
-            Obligation("n < 3f", (*_MAJORITY, n < 3 * f), many < sharp),
-            Obligation("n > 3f", (*_MAJORITY, n > 3 * f), general < sharp),
-            Obligation("n = 3f", (f >= 1, Eq(n, 3 * f)), And(Eq(many, sharp), Eq(general, sharp))),
+            Obligation("n < 3f", (*known, n < 3 * f), many < sharp),
+            Obligation("n > 3f", (*known, n > 3 * f), general < sharp),
+            Obligation("n = 3f", (*known, Eq(n, 3 * f)), And(Eq(many, sharp), Eq(general, sharp))),
         ),
     )
 

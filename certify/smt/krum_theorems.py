@@ -6,10 +6,11 @@ are checked for one coordinate. sympy derives and cancels each residual, and z3 
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 from sympy import QQ, And, Eq, Integer, Ne, Not, Pow, field, symbols
 
-from certbound.certify.smt.theorem import Obligation, Theorem
+from certbound.certify.smt.theorem import Obligation, Theorem, region_of
 from certbound.symbolic.entry import f, n
 from certbound.symbolic.evaluation import Condition, Expression, holds_at, value_at
 from certbound.symbolic.exact_values import (
@@ -20,6 +21,7 @@ from certbound.symbolic.exact_values import (
     HUDDLED_REGION,
     KRUM_EXACT_FEW,
     KRUM_EXACT_MANY,
+    MULTIKRUM_MANY_UPPER,
     SPREAD,
     b,
     h,
@@ -67,6 +69,7 @@ OVER_B = b * v**2 + n * r - b * u**2
 """The same for B."""
 
 
+@cache
 def cancelled(expression: Expression) -> Expression:
     """A rational function in lowest terms, factored."""
     functions = field(sorted(expression.free_symbols | {n}, key=str), QQ)[0]
@@ -152,21 +155,28 @@ class WorstInput:
         """The variance of A at which its points tie with the selected one."""
         return ((h - 2) * self.near**2 - 2 * self.split.others * self.near * self.gap) / h
 
+    @property
+    def variance(self) -> Expression:
+        place = {u: self.near, v: self.gap, s: self.spread, r: 0}
+        return cancelled(self.split.variance.xreplace(place))
+
+    @property
+    def ratio(self) -> Expression:
+        return self.split.error.xreplace({u: self.near, v: self.gap}) ** 2 / self.variance
+
     def steps(self) -> tuple[Obligation, ...]:
-        split, place = self.split, {u: self.near, v: self.gap, s: self.spread, r: 0}
-        variance = cancelled(split.variance.xreplace(place))
-        ratio = split.error.xreplace(place) ** 2 / variance
+        split = self.split
         facts = {
             "0 < u <= v": And(self.near > 0, self.near <= self.gap),
             "A is large enough": And(split.size >= 2, split.size >= split.others),
             "its variance is not negative": cancelled(self.spread) >= 0,
-            "the honest variance is positive": variance > 0,
-            "the ratio is the closed form": Eq(cancelled(ratio - self.value), 0),
+            "the honest variance is positive": self.variance > 0,
+            "the ratio is the closed form": Eq(cancelled(self.ratio - self.value), 0),
         }
         return tuple(Obligation(f"{self.name} input: {x}", self.region, facts[x]) for x in facts)
 
 
-_FEW = (f >= 1, n > 3 * f)
+_FEW = region_of(KRUM_EXACT_FEW)
 _FLAT = (*_FEW, FLAT_REGION)
 _HUDDLED = (*_FEW, HUDDLED_REGION)
 _SPREAD = (*_FEW, Not(HUDDLED_REGION))
@@ -253,7 +263,8 @@ def _order_steps() -> tuple[Obligation, ...]:
 
 
 def _many_steps() -> tuple[Obligation, ...]:
-    split, kappa, known = ADVERSARY_SELECTED, KRUM_EXACT_MANY.expression, (f >= 1, n > 2 * f)
+    split, kappa = ADVERSARY_SELECTED, KRUM_EXACT_MANY.expression
+    known = region_of(MULTIKRUM_MANY_UPPER)  # the wider region, as that entry uses these steps too
     ratio = (split.error**2 / split.variance).xreplace({u: 1, v: 1, s: 0, r: 0})
     return (
         *_comparison_steps(),
@@ -280,19 +291,19 @@ def _attainment_steps() -> tuple[Obligation, ...]:
 KRUM_THEOREMS = (
     Theorem(
         name="krum-exact-many",
-        statement="for n ≤ 3f and m ≤ f, κ* = n²/(f(n−2f))",
+        statement="for 2f < n ≤ 3f and m ≤ f, κ* = n²/(f(n−2f))",
         page=KRUM_EXACT_MANY.page,
         obligations=_many_steps(),
     ),
     Theorem(
         name="krum-exact-few-upper",
-        statement="for n > 3f, Krum's κ* is at most its closed form",
+        statement="for n > 3f and f ≥ 1, Krum's κ* is at most krum_exact_few",
         page=KRUM_EXACT_FEW.page,
         obligations=(*_lemma_steps(), *_upper_steps()),
     ),
     Theorem(
         name="krum-exact-few-lower",
-        statement="for n > 3f, one of four inputs attains that closed form",
+        statement="for n > 3f and f ≥ 1, Krum attains krum_exact_few on one of four inputs",
         page=KRUM_EXACT_FEW.page,
         obligations=_attainment_steps(),
     ),

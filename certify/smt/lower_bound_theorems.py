@@ -48,7 +48,7 @@ def _universal() -> Theorem:
     ratio = cluster_ratio(majority_at_zero(n, f), 0)
     return Theorem(
         name="universal-lower",
-        statement="no rule has κ* below f/(n−2f)",
+        statement="for n > 2f, no deterministic rule has κ* below f/(n−2f)",
         page=UNIVERSAL_LOWER.page,
         obligations=(
             Obligation("the output 0 has this ratio", known, Eq(ratio, UNIVERSAL_LOWER.expression)),
@@ -64,7 +64,7 @@ def _krum() -> Theorem:
     ratio = cluster_ratio(((size, 1), (n - size, 0)), 0)
     return Theorem(
         name="krum-lower",
-        statement="a zero wins on the Krum witness, and the ratio is the closed form",
+        statement="for n > 2f and n ≥ 3, a zero wins on the Krum witness, with ratio krum_lower",
         page=KRUM_LOWER.page,
         obligations=(
             Obligation("both clusters hold honest points", known, And(ones >= 1, zeros > f)),
@@ -93,7 +93,8 @@ def _multikrum() -> tuple[Theorem, Theorem]:
     offset, pull = Symbol("offset", real=True), Symbol("pull", real=True)
     scores = Theorem(
         name="multikrum-witness-order",
-        statement="on the MultiKrum witness the zeros score least, then the adversaries",
+        statement="for n > 3f, f ≥ 1 and 0 ≤ ε < 1, the MultiKrum witness's zeros score least, "
+        "then its adversaries",
         page=MULTIKRUM_LOWER.page,
         obligations=(
             Obligation("a zero scores less than an adversary", shifted, zero < adversary),
@@ -106,7 +107,8 @@ def _multikrum() -> tuple[Theorem, Theorem]:
     )
     ratios = Theorem(
         name="multikrum-lower",
-        statement="its ratio tends to the closed form as ε → 0, and to 4f/(n−2f) at m = n−f",
+        statement="for n > 3f, f ≥ 1 and m ≤ n−f, the MultiKrum witness's ratio tends to "
+        "multikrum_lower as ε → 0",
         page=MULTIKRUM_LOWER.page,
         obligations=(
             Obligation(

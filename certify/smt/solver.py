@@ -29,7 +29,7 @@ _GRACE = 0.5
 _START_UP = 10.0
 
 _LONGEST_QUERY = 86_400.0
-_CROSSCHECK_SLICES = ((1.0, 0.0), (1.0, 0.0), (8.0, 0.05), (8.0, 0.05))
+_CROSSCHECK_SLICES = ((1.0, 0.0), (1.0, 0.0), (4.0, 0.0), (4.0, 0.0), (8.0, 0.05), (8.0, 0.05))
 """cvc5's tries: so many seconds, or this share of the time left if that is more."""
 
 

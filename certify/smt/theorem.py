@@ -6,7 +6,7 @@ from certbound.certify.smt.decision import Obligation
 from certbound.symbolic.entry import Bound, f, k, m, n
 from certbound.symbolic.evaluation import Condition
 
-__all__ = ["ADMISSIBLE", "Obligation", "Theorem", "hypotheses_of"]
+__all__ = ["ADMISSIBLE", "Obligation", "Theorem", "hypotheses_of", "region_of"]
 
 ADMISSIBLE = (n >= 2, f >= 0, n > 2 * f, m >= 1, m <= n - f)
 """The range of a claim: the integers for which Krum and MultiKrum can be robust."""
@@ -35,3 +35,8 @@ def hypotheses_of(*bounds: Bound) -> tuple[Condition, ...]:
     ranges = {n: (n >= 2, f >= 0, f < n), m: (m >= 1, m <= n), k: (k >= 0, k < n)}
     implicit = [x for symbol in ranges if symbol in used | {n} for x in ranges[symbol]]
     return tuple(dict.fromkeys([*implicit, *stated]))
+
+
+def region_of(bound: Bound) -> tuple[Condition, ...]:
+    """The entry's hypotheses on n and f alone, for steps in which m and k play no part."""
+    return tuple(x for x in hypotheses_of(bound) if x.free_symbols <= {n, f})

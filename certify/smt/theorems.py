@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+import sympy
+
 from certbound.budget import DEFAULT_TIME_LIMIT, Deadline, Progress
 from certbound.certify.smt.catalogue_theorems import CATALOGUE_THEOREMS
 from certbound.certify.smt.decision import Decision, decide
+from certbound.certify.smt.entry_theorems import ENTRY_THEOREMS
 from certbound.certify.smt.exact_theorems import EXACT_THEOREMS
 from certbound.certify.smt.lower_bound_theorems import LOWER_BOUND_THEOREMS
 from certbound.certify.smt.score_lemmas import LARGEST_N, check_lemma, small_lemmas
@@ -30,9 +33,20 @@ THEOREMS: tuple[Theorem, ...] = (
     *LOWER_BOUND_THEOREMS,
     *UPPER_BOUND_THEOREMS,
     *EXACT_THEOREMS,
+    *ENTRY_THEOREMS,
 )
 
 SCORE_LEMMAS = "score-lemmas"
+
+NOTES = (
+    "Unless a line says otherwise: n ≥ 2, 0 ≤ 2f < n, 1 ≤ m ≤ n−f, and κ* is MultiKrum's "
+    "(Krum is m = 1).",
+    "A score sums over k = n−f−1 neighbours (the paper convention), and ties go the "
+    "adversary's way.",
+    "sympy simplifies each step before z3 sees it. The steps that join this algebra into proofs "
+    "are prose, in proofs_notes/.",
+)
+"""Printed with every run: the statements are false without the first two."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,8 @@ class TheoremResult:
     statement: str
     page: str
     steps: int
+    sympy_steps: int
+    """How many of the steps sympy reduces to true, which leaves z3 nothing to check."""
     verdict: Verdict
     evidence: Evidence | None
     failed_step: str | None
@@ -73,7 +89,12 @@ class Theorems(Report):
 
     def to_json(self) -> dict[str, Any]:
         listed = [result.to_json() for result in self.results]
-        return {"verdict": self.verdict, "crosscheck": self.crosscheck, "theorems": listed}
+        return {
+            "verdict": self.verdict,
+            "crosscheck": self.crosscheck,
+            "theorems": listed,
+            "notes": list(NOTES),
+        }
 
     def _view(self) -> View:
         rows = [(x.name, x.evidence or x.verdict, x.statement) for x in self.results]
@@ -86,10 +107,11 @@ class Theorems(Report):
                 notes.append(f"{result.name}: “{result.failed_step}” is undecided")
             elif result.crosscheck == "undecided":
                 notes.append(f"{result.name}: cvc5 did not confirm it")
-        done = [result.steps for result in self.results if result.verdict == "proved"]
-        title = f"{self.verdict}: z3 checked {len(done)} of {len(self.results)} theorems"
-        title += f", in {sum(done)} steps"
-        return View(title, rows=rows, notes=notes + crosscheck_notes(self.crosscheck))
+        done = [result for result in self.results if result.verdict == "proved"]
+        steps, by_sympy = sum(x.steps for x in done), sum(x.sympy_steps for x in done)
+        title = f"{self.verdict}: {len(done)} of {len(self.results)} theorems, in {steps} steps"
+        title += f" ({steps - by_sympy} by z3, {by_sympy} by sympy alone)"
+        return View(title, rows=rows, notes=[*NOTES, *notes, *crosscheck_notes(self.crosscheck)])
 
 
 def theorems(
@@ -158,6 +180,7 @@ def _conclude(theorem: Theorem, decisions: Sequence[Decision], solver: Solver) -
         statement=theorem.statement,
         page=theorem.page,
         steps=len(decisions),
+        sympy_steps=sum(step.conclusion == sympy.true for step in theorem.obligations),
         verdict=verdict,
         evidence=Evidence.PROVED if verdict == "proved" else None,
         failed_step=failed_step,
@@ -177,9 +200,11 @@ def _run_score_lemmas(solver: Solver, progress: Progress | None) -> TheoremResul
     failed = next((x for x in checked if checked[x].verdict == verdict != "proved"), None)
     return TheoremResult(
         name=SCORE_LEMMAS,
-        statement=f"for n ≤ {LARGEST_N}, selection follows the scores, whose mean is at most 2Σ",
+        statement=f"for n ≤ {LARGEST_N} and m ≤ n−f, the m lowest scores are selected, "
+        "and their mean is at most 2(n−f)Σ",
         page="score-lemmas.md",
         steps=len(checked),
+        sympy_steps=0,
         verdict=verdict,
         evidence=Evidence.SEARCHED if verdict == "proved" else None,
         failed_step=failed,

@@ -10,6 +10,7 @@ from certbound.certify.smt.envelope import ENVELOPES
 from certbound.certify.smt.theorem import ADMISSIBLE, Obligation, Theorem, hypotheses_of
 from certbound.symbolic.entry import f, kappa, m, n
 from certbound.symbolic.published import (
+    KRUM_UPPER,
     MEDIAN_UPPER,
     MIXING_UPPER,
     MULTIKRUM_UPPER,
@@ -70,7 +71,8 @@ _CAUCHY_SCHWARZ = Theorem(
 _YOUNG_FACTOR = 2 * (1 + t) + 1 + 1 / t
 _YOUNG = Theorem(
     name="young",
-    statement="Young's inequality; its best parameter is t = 1/√2, which gives (√2+1)²",
+    statement="(x+y)² ≤ (1+t)x² + (1+1/t)y² for t > 0; 2(1+t) + 1 + 1/t is least, (√2+1)², "
+    "at t = 1/√2",
     page=_KRUM_PAGE,
     obligations=(
         Obligation("the inequality", (t > 0,), (x + y) ** 2 <= (1 + t) * x**2 + (1 + 1 / t) * y**2),
@@ -89,7 +91,7 @@ _OVERLAP = (
 
 _KRUM = Theorem(
     name="krum-upper",
-    statement="κ* ≤ (√2+1)²(n−f)/(n−2f) for every m, and so Krum's κ* ≤ 6(n−f)/(n−2f)",
+    statement="for n > 2f and m ≤ n−f, κ* ≤ (√2+1)²(n−f)/(n−2f); so Krum's κ* ≤ 6(n−f)/(n−2f)",
     page=_KRUM_PAGE,
     obligations=(
         *_OVERLAP,
@@ -103,13 +105,18 @@ _KRUM = Theorem(
             ),
             error <= scale * _YOUNG_FACTOR * variance,
         ),
-        Obligation("the parameter t = 1 gives 6", (Eq(t, 1),), Eq(_YOUNG_FACTOR, 6)),
+        Obligation(
+            "the parameter t = 1 gives 6K",
+            (*hypotheses_of(KRUM_UPPER), Eq(t, 1)),
+            Eq(K * _YOUNG_FACTOR, KRUM_UPPER.expression),
+        ),
     ),
 )
 
 _MULTIKRUM = Theorem(
     name="multikrum-upper",
-    statement="the second branch of the MultiKrum upper bound, with f or with min(m, f)",
+    statement="for n > 2f and m ≤ n−f, κ* ≤ (√((n−2f)/m) + √(2u/m) + u/m)²(n−f)/(n−2f), "
+    "with u = f or min(m, f)",
     page=_KRUM_PAGE,
     obligations=(
         *_OVERLAP,
@@ -139,7 +146,7 @@ _MULTIKRUM = Theorem(
 
 _MEDIAN = Theorem(
     name="median-upper",
-    statement="the geometric and the coordinate median have κ* ≤ 4((n−f)/(n−2f))²",
+    statement="for n > 2f, the geometric and the coordinate median have κ* ≤ 4((n−f)/(n−2f))²",
     page=MEDIAN_UPPER.page,
     obligations=(
         Obligation(
@@ -153,13 +160,17 @@ _MEDIAN = Theorem(
             error <= 2 * K * sigma,
         ),
         Obligation("squaring", (error >= 0, error <= x * sigma), error**2 <= x**2 * sigma**2),
-        Obligation("the closed form", _MAJORITY, MEDIAN_UPPER.expression >= (2 * K) ** 2),
+        Obligation(
+            "the closed form",
+            hypotheses_of(MEDIAN_UPPER),
+            Eq(MEDIAN_UPPER.expression, (2 * K) ** 2),
+        ),
     ),
 )
 
 _TRIMMED_MEAN = Theorem(
     name="trimmed-mean-upper",
-    statement="the trimmed mean has κ* ≤ 6f(n−f)/(n−2f)²",
+    statement="for n > 2f, the trimmed mean has κ* ≤ 6f(n−f)/(n−2f)²",
     page=TRIMMED_MEAN_UPPER.page,
     obligations=(
         Obligation(
@@ -168,16 +179,17 @@ _TRIMMED_MEAN = Theorem(
             x**2 <= b / a * variance,
         ),
         Obligation(
-            "the published constant is larger",
+            "the published constant is 6K times as large",
             hypotheses_of(TRIMMED_MEAN_UPPER),
-            TRIMMED_MEAN_UPPER.expression >= R,
+            And(TRIMMED_MEAN_UPPER.expression >= R, Eq(TRIMMED_MEAN_UPPER.expression, 6 * K * R)),
         ),
     ),
 )
 
 _MIXING = Theorem(
     name="mixing-upper",
-    statement="after nearest-neighbour mixing, a rule with coefficient κ has 8f(κ+1)/(n−f)",
+    statement="for n > 2f, nearest-neighbour mixing before a rule with coefficient κ "
+    "gives κ* ≤ 8f(κ+1)/(n−f)",
     page=MIXING_UPPER.page,
     obligations=(
         Obligation(
@@ -198,7 +210,8 @@ steps, gap = symbols("T gap", real=True)
 
 _DESCENT = Theorem(
     name="descent",
-    statement="robust gradient descent with step 1/L has mean ‖∇g‖² ≤ 2LΔ/T + κG²",
+    statement="for L-smooth g, gap ≤ Δ, honest variance ≤ G² and κ* ≤ κ, T steps of 1/L "
+    "have mean ‖∇g‖² ≤ 2LΔ/T + κG²",
     page="robust-descent.md",
     obligations=(
         Obligation(

@@ -9,14 +9,15 @@ from certbound.budget import Deadline
 from certbound.certify.smt import score_lemmas as lemmas
 from certbound.certify.smt import solver as solver_module
 from certbound.certify.smt import theorems as runner
-from certbound.certify.smt.catalogue_theorems import ordering_steps
 from certbound.certify.smt.decision import decide
 from certbound.certify.smt.envelope import ENVELOPES
 from certbound.certify.smt.lower_bound_theorems import cluster_score
+from certbound.certify.smt.ordering import ordered_pairs, ordering_steps
 from certbound.certify.smt.solver import Solver
 from certbound.certify.smt.theorem import Obligation, Theorem
 from certbound.certify.smt.theorems import THEOREMS, run_theorems, theorems
 from certbound.symbolic import published
+from certbound.symbolic.catalogue import CATALOGUE
 from certbound.symbolic.entry import HONEST_MAJORITY, f, n
 from certbound.symbolic.evaluation import value_at
 from certbound.symbolic.witnesses import three_clusters
@@ -41,11 +42,32 @@ def test_everything_is_proved(run_cli, root):
         assert entry["name"] in (root / entry["page"]).read_text(encoding="utf-8")
 
 
+def test_the_output_states_the_standing_hypotheses(run_cli):
+    text = run_cli("theorems", "young").out
+    notes = run_cli("theorems", "young", "--json").json["notes"]
+    assert all(note in text for note in notes)
+    for words in ("0 ≤ 2f < n", "1 ≤ m ≤ n−f", "n−f−1 neighbours", "prose"):
+        assert words in " ".join(notes)
+
+
+def test_steps_that_sympy_settles_are_counted_apart(monkeypatch):
+    steps = [Obligation("step", (), x) for x in (sympy.Eq(n + n, 2 * n), n * n >= n, f * f >= -f)]
+    monkeypatch.setattr(runner, "THEOREMS", (replace(BY_NAME["young"], obligations=steps),))
+    result = theorems("young")
+    assert "in 3 steps (2 by z3, 1 by sympy alone)" in str(result)
+    assert result.to_json()["theorems"][0]["sympy_steps"] == 1
+
+
 def test_no_step_holds_for_want_of_cases(solver):
-    steps = {tuple(step.assumptions): step for x in THEOREMS for step in x.obligations}
+    # Some pairs of entries never both apply: test_catalogue_ties.py has those.
+    pairs = tuple(f"{low.name} <= {high.name}" for low, high in ordered_pairs(CATALOGUE))
+    steps = {
+        tuple(step.assumptions): step
+        for theorem in THEOREMS
+        for step in theorem.obligations
+        if step.title.partition(":")[0] not in pairs
+    }
     for assumptions, step in steps.items():
-        if step.conclusion == sympy.false or step.title == "multikrum_full_lower <= krum_upper":
-            continue  # these are meant to have no cases
         decision = decide(Obligation(step.title, assumptions, sympy.false), solver, rounds=1)
         assert decision.verdict != "proved", step.title
 
