@@ -21,6 +21,9 @@ from certbound.sdp.workers import Workers
 MOST_NODES = 100_000
 """Keeps memory and the certificate within their limits, however long the time limit is."""
 
+SECONDS_ALONE = 1.0
+"""Workers take about this long to start, so a shorter search goes without them."""
+
 _CHECK_SECONDS = 6e-6
 """Time to set aside for checking a branch, per square of its number of classes."""
 
@@ -71,6 +74,7 @@ class Tree:
         for node in self._roots:
             self._enqueue(node)
         under_way: deque[tuple[list[Node], float, Callable[[], list[Outcome]]]] = deque()
+        alone_until = self.deadline.elapsed + SECONDS_ALONE
         while True:
             while len(under_way) < workers.capacity and not self.out_of_time:
                 nodes = self._next_batch(gap, 1 if workers.capacity == 1 else 8)
@@ -86,7 +90,7 @@ class Tree:
                 node.accept(outcome)
                 node.solved_for = target
                 self._enqueue(node)
-            if self.nodes > 150:
+            if self.deadline.elapsed > alone_until:
                 workers.start()
             pending = (float(node.ceiling) for batch, _, _ in under_way for node in batch)
             report(max(self._set_aside, -self._open[0][0], *pending))

@@ -10,7 +10,6 @@ from certbound.errors import InputError
 from certbound.exact import to_gap, to_integer
 from certbound.instance import Instance
 from certbound.studies.advice import MAX_N, Calculator
-from certbound.studies.coefficient import to_gap
 from certbound.studies.descent import Real
 from certbound.studies.figure import BLUE, GREEN, GREY, ORANGE, Plot, new_figure
 from certbound.studies.sweep_grid import grid

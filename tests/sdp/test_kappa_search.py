@@ -142,6 +142,7 @@ def test_workers_reach_the_same_value(monkeypatch):
         used.extend(future.result() for future in self._greetings)
 
     monkeypatch.setattr(workers.Workers, "start", start_and_wait)
+    monkeypatch.setattr(tree, "SECONDS_ALONE", 0)
     interval = search(20, 8, 12, jobs=2).interval
     assert used
     assert interval.within(GAP)
