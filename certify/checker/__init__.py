@@ -8,7 +8,7 @@ import json
 from importlib import import_module
 from typing import Any
 
-from .fields import MAX_DIGITS, Invalid, record, require
+from .fields import MAX_DIGITS, Invalid, record, require, shown
 
 FORMAT = 1
 MAX_BYTES = 64 * 2**20
@@ -38,12 +38,12 @@ def check(certificate: Any) -> str:
     version = certificate.get("format")
     require(
         type(version) is int and version == FORMAT,
-        f"unknown format version {repr(version)[:20]}: this checker reads format {FORMAT}",
+        f"unknown format version {shown(version)}: this checker reads format {FORMAT}",
     )
     claim = record(certificate, "the certificate", "format claim proof")["claim"]
     require(type(claim) is dict, "the claim is not an object")
     kind = claim.get("kind")
-    require(type(kind) is str and kind in _MODULES, f"unknown kind of claim {repr(kind)[:40]}")
+    require(type(kind) is str and kind in _MODULES, f"unknown kind of claim {shown(kind)}")
     words: str = import_module(_MODULES[kind], __name__).check(claim, certificate["proof"])
     return words
 

@@ -17,6 +17,13 @@ def require(condition: bool, reason: str) -> None:
         raise Invalid(reason)
 
 
+def shown(value: Any) -> str:
+    """A few characters for a message. `repr` fails on very long integers and very deep lists."""
+    plain = value is None or type(value) in (str, bool, float)
+    short = type(value) is int and value.bit_length() <= 64
+    return repr(value)[:40] if plain or short else f"({type(value).__name__})"
+
+
 def record(value: Any, what: str, keys: str, optional: str = "") -> dict[str, Any]:
     """An object with just these space-separated keys, so that no claim goes unread."""
     require(type(value) is dict, f"{what} is not an object")
@@ -24,7 +31,7 @@ def record(value: Any, what: str, keys: str, optional: str = "") -> dict[str, An
         require(key in value, f"{what} has no {key!r}")
     allowed = keys.split() + optional.split()
     for key in value:
-        require(key in allowed, f"{what} has the unknown key {str(key)[:40]!r}")
+        require(key in allowed, f"{what} has the unknown key {shown(key)}")
     return dict(value)
 
 

@@ -20,36 +20,45 @@ from .semidefinite import is_semidefinite
 Form = list[list[int]]
 """Stands for Σ form[a][b] · T(a, b), where T(a, b) sums ‖x − z‖² over x in class a, z in b."""
 
+# Elimination takes about classes⁵ · bits² steps, and a leaf of a few characters can ask for both
+# to be large. So the work is kept in proportion to the file.
+_FREE_WORK = 2**44
+_WORK_PER_CHARACTER = 2**31
+
 
 def check_tree(problem: Problem, kappa: Fraction, tree: Any) -> None:
     """The tree is a list of nodes in depth-first order. The cases are derived here, not read."""
     require(type(tree) is list, "the tree is not a list")
-    position = 0
+    position, budget = 0, _FREE_WORK
     for root in roots(problem):
         pending = [root]
         while pending:
             require(position < len(tree), "a branch is missing: the tree ends with a case open")
+            case, node = pending.pop(), tree[position]
             try:
-                pending += reversed(_visit(problem, kappa, pending.pop(), tree[position]))
+                require(type(node) is dict, "it is not an object")
+                if "name" in node or "split" in node:
+                    pending += reversed(_children(problem, case, node))
+                else:
+                    budget = _check_leaf(problem, kappa, without_far(case), node, budget)
             except Invalid as refusal:
                 raise Invalid(f"node {position} of the tree: {refusal}") from None
             position += 1
     require(position == len(tree), "the tree has nodes left over after its last case")
 
 
-def _visit(problem: Problem, kappa: Fraction, case: Case, node: Any) -> list[Case]:
-    require(type(node) is dict, "it is not an object")
+def _children(problem: Problem, case: Case, node: Any) -> list[Case]:
     if "name" in node:
         return name(problem, case, record(node, "it", "name weights")["name"], node["weights"])
-    if "split" in node:
-        return split(problem, case, record(node, "it", "split")["split"])
+    return split(problem, case, record(node, "it", "split")["split"])
+
+
+def _check_leaf(problem: Problem, kappa: Fraction, case: Case, node: Any, budget: int) -> int:
+    """scale · (κΣ − ‖e‖²), less a form that is non-negative in this case, is never negative.
+
+    Returns what is left of the budget of work.
+    """
     leaf = record(node, "the leaf", "scale named behind unselected")
-    _check_leaf(problem, kappa, without_far(case), leaf)
-    return []
-
-
-def _check_leaf(problem: Problem, kappa: Fraction, case: Case, leaf: dict[str, Any]) -> None:
-    """scale · (κΣ − ‖e‖²), less a form that is non-negative in this case, is never negative."""
     scale = integer(leaf["scale"], "the scale", 1, MAX_INTEGER)
     known = _known_form(problem, case, leaf)
     h, m = problem.n - problem.f, problem.m
@@ -65,7 +74,11 @@ def _check_leaf(problem: Problem, kappa: Fraction, case: Case, leaf: dict[str, A
         ]
         for a, (first, _) in enumerate(case)
     ]
+    bits = (max(abs(x) for row in residual for x in row) * problem.n**2).bit_length()
+    budget += _WORK_PER_CHARACTER * len(repr(leaf)) - len(case) ** 5 * bits**2
+    require(budget >= 0, "the leaves take too much work for their length: use shorter numbers")
     _require_non_negative(residual, [size for _, size in case])
+    return budget
 
 
 def _known_form(problem: Problem, case: Case, leaf: dict[str, Any]) -> Form:

@@ -65,14 +65,15 @@ def _score(distances: list[int], others: list[int], k: int) -> int:
 
 def _dimension(sizes: list[int], distances: list[list[int]]) -> int:
     """Points at these distances exist if and only if the centroids have a Gram matrix."""
-    # Scaled by `common`: the mean squared distance between two classes, or a class and itself.
-    common = math.lcm(*sizes)
-    mean = [[common * distance for distance in row] for row in distances]
-    for a, size in enumerate(sizes):
-        mean[a][a] = mean[a][a] // size * (size - 1)
-    classes = range(len(sizes))
-    # Twice the inner products of the centroids, seen from the first one.
-    gram = [[mean[a][0] + mean[0][b] - mean[a][b] - mean[0][0] for b in classes] for a in classes]
+    z, classes = sizes, range(len(sizes))
+    total = [[z[a] * (z[b] - (a == b)) * distances[a][b] for b in classes] for a in classes]
+
+    def product(a: int, b: int) -> int:
+        """The inner product of two centroids, seen from the first one, times 2 z₀² z_a z_b."""
+        crossed = z[b] * total[a][0] + z[a] * total[0][b] - z[0] * total[a][b]
+        return z[0] * crossed - z[a] * z[b] * total[0][0]
+
+    gram = [[product(a, b) for b in classes] for a in classes]
     symmetric = all(distances[a][b] == distances[b][a] for a in classes for b in classes)
     rank = semidefinite_rank(gram)
     require(symmetric and rank is not None, "no points have the witness's distances")

@@ -8,7 +8,7 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from .fields import array, integer, rational, record, require
+from .fields import array, integer, rational, record, require, shown
 
 NAMES = {
     "geomedian": "the geometric median (any minimiser)",
@@ -26,7 +26,7 @@ def check(claim: Any, proof: Any) -> str:
     claim = record(claim, "the claim", "kind rule n f lower upper")
     proof = record(proof, "the proof", "honest adversaries output")
     rule = claim["rule"]
-    require(type(rule) is str and rule in NAMES, f"unknown rule {repr(rule)[:40]}")
+    require(type(rule) is str and rule in NAMES, f"unknown rule {shown(rule)}")
     n = integer(claim["n"], "n", 2, MAX_N)
     f = integer(claim["f"], "f", 0, (n - 1) // 2 if rule == "trimmed-mean" else n - 1)
     lower = math.inf if claim["lower"] == "inf" else rational(claim["lower"], "the lower bound")
@@ -50,7 +50,9 @@ def check(claim: Any, proof: Any) -> str:
     ratio = error / variance if variance else math.inf
     require(lower <= ratio, "the witness does not reach the lower bound")
     bound = "= ∞" if lower == math.inf else f"≥ {lower}"
-    return f"κ* {bound} for {NAMES[rule]} with n = {n}, f = {f}"
+    # Only between two points does κ* depend on which minimiser the rule returns.
+    ties = ", under the worst tie-break" if (rule, n) == ("geomedian", 2) else ""
+    return f"κ* {bound} for {NAMES[rule]} with n = {n}, f = {f}{ties}"
 
 
 def _clusters(value: Any, what: str, total: int) -> Clusters:
