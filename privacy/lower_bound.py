@@ -93,7 +93,7 @@ class Bound(Report):
             f"{decimal_text(self.interval.lower, 'down')} with probability "
             f"{decimal_text(1 - self.beta, 'up')} on every input (checked)",
             rows=rows,
-            notes=notes,
+            notes=["Neighbouring inputs differ by at most 1 in ℓ₁.", *notes],
         )
 
 

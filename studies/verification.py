@@ -29,7 +29,7 @@ _OTHER_RULES = ("geomedian", "cwmedian", "trimmed-mean")
 
 @dataclass(frozen=True)
 class Comparison:
-    """One inequality, decided exactly: `holds`, `refuted`, or `unknown` if κ* is too wide."""
+    """One inequality, decided exactly or by z3: `holds`, `refuted`, or `unknown` if κ* is too wide."""
 
     rule: str
     statement: str
@@ -115,9 +115,13 @@ class Verification(Report):
             if lemma.verdict is None:
                 text = f"not applicable: needs {lemma.failed_hypothesis}"
             rows.append((lemma.name, lemma.verdict or "", text))
-        notes = [f"{verdicts.count('holds')} of {len(verdicts)} exact comparisons hold."]
+        notes = [f"{verdicts.count('holds')} of {len(verdicts)} comparisons hold."]
+        if len(self.rules) > 1:
+            notes.append(
+                "The last three rules' κ* is a theorem, with a checked witness from below."
+            )
         if "unknown" in verdicts:
-            notes.append("The interval is too wide to settle those marked unknown.")
+            notes.append("The interval, or the time for z3, did not settle those marked unknown.")
         return View(f"{self.verdict}: {self.rules[0].instance}", rows=rows, notes=notes)
 
 

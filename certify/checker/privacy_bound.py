@@ -38,7 +38,7 @@ def check(claim: dict[str, Any], proof: Any) -> str:
     return (
         f"for the {len(rows)} × {len(rows[0])} matrix of the claim, no ({epsilon}, {delta})-"
         f"private mechanism has squared ℓ₂ error below {lower} with probability {1 - beta} "
-        "on every input"
+        "on every input, where neighbouring inputs differ by at most 1 in ℓ₁"
     )
 
 
