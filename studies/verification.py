@@ -29,7 +29,7 @@ _OTHER_RULES = ("geomedian", "cwmedian", "trimmed-mean")
 
 @dataclass(frozen=True)
 class Comparison:
-    """One inequality, decided exactly or by z3: `holds`, `refuted`, or `unknown` if κ* is too wide."""
+    """One inequality, decided exactly or by z3: `holds`, `refuted` or `unknown`."""
 
     rule: str
     statement: str
