@@ -43,8 +43,8 @@ def sharpen_witness(incumbent: Incumbent, deadline: Deadline) -> bool:
     return False
 
 
-def prove(tree: Tree, goal: Fraction, effort: float) -> bool:
-    """Bring every node down to `goal`. A precise solve spends the cube of its width in `effort`."""
+def prove(tree: Tree, goal: Fraction, effort: float) -> None:
+    """Try to bring every node down to `goal`. A precise solve spends width³ of the `effort`."""
     pending = tree.above(goal)
     while pending and not tree.out_of_time:
         node = pending.pop()
@@ -57,13 +57,12 @@ def prove(tree: Tree, goal: Fraction, effort: float) -> bool:
         relaxation = Relaxation(node.layout, exact=True)
         effort -= relaxation.program.width**3
         if effort < 0:
-            return False
+            return
         node.accept(_solve_for(relaxation, goal, goal == tree.incumbent.lower, tree.deadline))
         if node.bound > goal:
             pending += _children_above(tree, node, goal)
             if not node.children:
-                return False
-    return not pending
+                return
 
 
 def _children_above(tree: Tree, node: Node, goal: Fraction) -> list[Node]:
@@ -108,8 +107,9 @@ def _flattened(incumbent: Incumbent) -> Pattern:
 
     pattern = shrunk(incumbent.pattern or Pattern.of(incumbent.draft, divide=True))
     draft = keeps_value(pattern)
-    for divide in (False, True) if draft else ():
-        assert draft is not None
+    if draft is None:
+        return pattern
+    for divide in (False, True):
         smaller = Pattern.of(simplified(draft, 1e-2), divide=divide)
         if len(smaller.groups) < len(pattern.groups) and keeps_value(smaller):
             return shrunk(smaller)
