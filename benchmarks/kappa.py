@@ -26,7 +26,7 @@ from certbound.sdp.tree import Tree
 from certbound.sdp.workers import Workers
 
 Result = TypeVar("Result")
-BASELINE_SECONDS = 60
+BASELINE_SECONDS = 120
 
 
 def timed(

@@ -24,9 +24,6 @@ MOST_NODES = 100_000
 SECONDS_ALONE = 1.0
 """Workers take about this long to start, so a shorter search goes without them."""
 
-_CHECK_SECONDS = 6e-6
-"""Time to set aside for checking a branch, per square of its number of classes."""
-
 
 @dataclass(slots=True)
 class Node:
@@ -39,6 +36,8 @@ class Node:
     relaxed: Relaxed | None = None
     solved_for: float = 0.0
     """The target at the time of the last solve."""
+    reserved: float = 0.0
+    """Seconds set aside for checking `leaf`."""
     step: Step | None = None
     children: list["Node"] = field(default_factory=list)
 
@@ -64,7 +63,7 @@ class Tree:
 
     @property
     def out_of_time(self) -> bool:
-        return self.deadline.remaining <= self.reserve or self.nodes >= MOST_NODES
+        return self._too_late() or self.nodes >= MOST_NODES
 
     def search(self, gap: float, workers: Workers, report: Callable[[float], None]) -> None:
         """Branch until no node is more than `gap` above the incumbent, or time is up."""
@@ -73,7 +72,7 @@ class Tree:
         self._roots = [_root(layout) for layout in root_layouts(self.sizes)]
         for node in self._roots:
             self._enqueue(node)
-        under_way: deque[tuple[list[Node], float, Callable[[], list[Outcome]]]] = deque()
+        under_way: deque[tuple[list[Node], float, Callable[[], list[Outcome] | None]]] = deque()
         alone_until = self.deadline.elapsed + SECONDS_ALONE
         while True:
             while len(under_way) < workers.capacity and not self.out_of_time:
@@ -81,12 +80,18 @@ class Tree:
                 if not nodes:
                     break
                 target, layouts = self._target(gap), [node.layout for node in nodes]
-                result = workers.submit(solve_nodes, layouts, self.solver, target)
+                result = workers.submit(
+                    solve_nodes, layouts, self.solver, target, too_late=self._too_late
+                )
                 under_way.append((nodes, target, result))
             if not under_way:
                 return
             nodes, target, result = under_way.popleft()
-            for node, outcome in zip(nodes, result(), strict=True):
+            if (outcomes := result()) is None:
+                return
+            for node, outcome in zip(nodes, outcomes, strict=True):
+                if outcome.bound < node.ceiling:  # otherwise no certificate will hold this leaf
+                    self._set_reserve(node, _checking_seconds(node.layout))
                 node.accept(outcome)
                 node.solved_for = target
                 self._enqueue(node)
@@ -101,7 +106,7 @@ class Tree:
             node.step, node.relaxed = choice[0], None
             node.children = [Node(layout, node.ceiling) for layout in choice[1]]
             self.nodes += len(node.children)
-            self.reserve += _CHECK_SECONDS * len(node.layout.classes) ** 2
+            self._set_reserve(node, 0.0)
         return node.children
 
     def upper(self) -> Extended:
@@ -131,6 +136,12 @@ class Tree:
             yield node
             if node.bound > enough:
                 stack += reversed(node.children)
+
+    def _too_late(self) -> bool:
+        return self.deadline.remaining <= self.reserve
+
+    def _set_reserve(self, node: Node, seconds: float) -> None:
+        self.reserve, node.reserved = max(0.0, self.reserve + seconds - node.reserved), seconds
 
     def _target(self, gap: float) -> float:
         return self.incumbent.reached * (1 + gap)
@@ -166,6 +177,11 @@ class Tree:
     def _leave(self, node: Node) -> list[Node]:
         self._set_aside = max(self._set_aside, float(node.ceiling))
         return []
+
+
+def _checking_seconds(layout: Layout) -> float:
+    """A fit to the checker's time for one leaf, with room to spare."""
+    return 5e-4 + 6e-8 * len(layout.blurred().classes) ** 4
 
 
 def _root(layout: Layout) -> Node:

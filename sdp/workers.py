@@ -3,7 +3,7 @@
 import multiprocessing
 import signal
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -48,8 +48,16 @@ class Workers:
         ready = self._pool is not None and all(future.done() for future in self._greetings)
         return 2 * self._jobs if ready else 1
 
-    def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
-        """Call the returned function for the result. If a worker dies, its work is redone here."""
+    def submit(
+        self,
+        function: Callable[..., Result],
+        *arguments: Any,
+        too_late: Callable[[], bool] = lambda: False,
+    ) -> Callable[[], Result | None]:
+        """Call the returned function for the result. If a worker dies, its work is redone here.
+
+        Once `too_late` holds, a worker is no longer waited for, and the result is None.
+        """
         here = partial(function, *arguments)
         if self.capacity == 1:
             return here
@@ -59,7 +67,10 @@ class Workers:
             self.__exit__()
             return here
 
-        def result() -> Result:
+        def result() -> Result | None:
+            while not wait([future], timeout=0.05).done:
+                if too_late():
+                    return None
             try:
                 found: Result = future.result()
             except BrokenExecutor:

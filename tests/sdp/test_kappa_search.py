@@ -1,6 +1,8 @@
 import csv
+import itertools
 import math
 import os
+import select
 import signal
 from fractions import Fraction
 
@@ -163,3 +165,22 @@ def test_the_work_of_a_killed_worker_is_redone():
 
         assert pool.submit(fatal_in_a_worker)() == "redone"
         assert pool.submit(abs, -3)() == 3
+
+
+def test_a_late_worker_is_not_waited_for():
+    with workers.Workers(2) as pool:
+        pool.start()
+        for future in pool._greetings:
+            future.result()
+        assert pool.submit(select.select, [], [], [], 30, too_late=lambda: True)() is None
+
+
+def test_nodes_left_with_a_late_worker_keep_their_parents_bound(monkeypatch):
+    submit, calls = workers.Workers.submit, itertools.count()
+
+    def late_from_the_25th(self, *arguments, too_late):
+        return submit(self, *arguments) if next(calls) < 25 else lambda: None
+
+    monkeypatch.setattr(workers.Workers, "submit", late_from_the_25th)
+    interval = search(20, 8, 12).interval
+    assert interval.lower < 7.2396207 and 7.25 < interval.upper < math.inf
