@@ -179,7 +179,10 @@ def test_nodes_left_with_a_late_worker_keep_their_parents_bound(monkeypatch):
     submit, calls = workers.Workers.submit, itertools.count()
 
     def late_from_the_25th(self, *arguments, too_late):
-        return submit(self, *arguments) if next(calls) < 25 else lambda: None
+        if next(calls) < 25:
+            return submit(self, *arguments)
+        monkeypatch.setattr(Deadline, "remaining", 0.0)
+        return lambda: None
 
     monkeypatch.setattr(workers.Workers, "submit", late_from_the_25th)
     interval = search(20, 8, 12).interval
