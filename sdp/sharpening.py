@@ -51,14 +51,15 @@ def prove(tree: Tree, goal: Fraction, effort: float) -> None:
         if not node.layout.named:
             pending += _children_above(tree, node, goal)
             continue
-        node.accept(solve_node(node.layout, tree.solver, float(goal)))
+        tree.record(node, solve_node(node.layout, tree.solver, float(goal)))
         if node.bound <= goal:
             continue
         relaxation = Relaxation(node.layout, exact=True)
         effort -= relaxation.program.width**3
         if effort < 0:
             return
-        node.accept(_solve_for(relaxation, goal, goal == tree.incumbent.lower, tree.deadline))
+        may_touch = goal == tree.incumbent.lower
+        tree.record(node, _solve_for(relaxation, goal, may_touch, tree.deadline))
         if node.bound > goal:
             pending += _children_above(tree, node, goal)
             if not node.children:
@@ -67,7 +68,7 @@ def prove(tree: Tree, goal: Fraction, effort: float) -> None:
 
 def _children_above(tree: Tree, node: Node, goal: Fraction) -> list[Node]:
     for child in tree.branch(node):
-        child.accept(solve_node(child.layout, tree.solver, float(goal) * (1 - 1e-9)))
+        tree.record(child, solve_node(child.layout, tree.solver, float(goal) * (1 - 1e-9)))
     return [child for child in node.children if child.bound > goal]
 
 

@@ -90,15 +90,20 @@ class Tree:
             if (outcomes := result()) is None:
                 return
             for node, outcome in zip(nodes, outcomes, strict=True):
-                if outcome.bound < node.ceiling:  # otherwise no certificate will hold this leaf
-                    self._set_reserve(node, _checking_seconds(node.layout))
-                node.accept(outcome)
+                self.record(node, outcome)
                 node.solved_for = target
                 self._enqueue(node)
             if self.deadline.elapsed > alone_until:
                 workers.start()
             pending = (float(node.ceiling) for batch, _, _ in under_way for node in batch)
             report(max(self._set_aside, -self._open[0][0], *pending))
+
+    def record(self, node: Node, outcome: Outcome) -> None:
+        """Keep the result of a solve, and set time aside for checking its leaf."""
+        ceiling = node.ceiling
+        node.accept(outcome)
+        if node.ceiling < ceiling:  # otherwise no certificate will hold this leaf
+            self._set_reserve(node, _checking_seconds(node.layout))
 
     def branch(self, node: Node) -> list[Node]:
         choice = choose_branch(node.layout, node.relaxed)

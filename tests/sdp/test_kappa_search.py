@@ -13,9 +13,11 @@ from enumeration import kappa_by_enumeration
 import certbound
 from certbound import Instance, rules
 from certbound.budget import Deadline
-from certbound.sdp import tree, workers
+from certbound.sdp import sharpening, tree, workers
+from certbound.sdp.class_program import Sizes
 from certbound.sdp.conic import Solution, solve_directly
 from certbound.sdp.kappa_search import certify_kappa
+from certbound.sdp.local_search import Incumbent
 
 GAP = Fraction(1, 10**6)
 
@@ -187,3 +189,20 @@ def test_nodes_left_with_a_late_worker_keep_their_parents_bound(monkeypatch):
     monkeypatch.setattr(workers.Workers, "submit", late_from_the_25th)
     interval = search(20, 8, 12).interval
     assert interval.lower < 7.2396207 and 7.25 < interval.upper < math.inf
+
+
+def test_the_search_stops_when_the_check_would_need_the_time_left(monkeypatch):
+    monkeypatch.setattr(tree, "_checking_seconds", lambda layout: 1e5)
+    interval = search(20, 8, 12, seconds=3e6).interval
+    assert interval.lower < 7.2396207 and 7.25 < interval.upper < math.inf
+
+
+def test_the_exact_stage_sets_time_aside_for_its_leaves(monkeypatch):
+    monkeypatch.setattr(tree, "_checking_seconds", lambda layout: 1.0)
+    sizes, deadline = Sizes(12, 5, 7, 6), Deadline(1e6)
+    grown = tree.Tree(sizes, Incumbent(sizes, solve_directly, deadline), solve_directly, deadline)
+    grown.search(1.0, workers.Workers(1), lambda _: None)
+    nodes, reserve = grown.nodes, grown.reserve
+    sharpening.prove(grown, Fraction(12), math.inf)
+    assert grown.upper() <= 12 and grown.nodes > nodes
+    assert grown.reserve > reserve
